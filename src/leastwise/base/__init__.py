@@ -1,0 +1,1 @@
+"""Errors, records and wording that every layer shares."""

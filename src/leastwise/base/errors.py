@@ -1,0 +1,34 @@
+"""The exceptions that bad input raises."""
+
+from leastwise.base.text import Said, say
+
+
+class LeastwiseError(Exception):
+    """Something was asked that cannot be done; the message says why."""
+
+    def __init__(self, template: str, /, **values: object) -> None:
+        super().__init__(say(template, **values) if values else Said(template))
+
+    @property
+    def message(self) -> Said:
+        return self.args[0]
+
+
+class FormulaError(LeastwiseError, ValueError):
+    """A formula, condition or hypothesis cannot be understood."""
+
+
+class DataError(LeastwiseError, ValueError):
+    """The data cannot be read, or hold values that the model cannot use."""
+
+
+class OptionError(LeastwiseError, ValueError):
+    """An argument has a value that makes no sense, alone or beside another."""
+
+
+class ModelFileError(LeastwiseError):
+    """A saved model cannot be written or opened."""
+
+
+class UnavailableError(LeastwiseError):
+    """This fit cannot give what was asked of it."""

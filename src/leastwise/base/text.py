@@ -1,0 +1,42 @@
+"""Filling in messages. A template is kept apart from its values, so that users' text stays text."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+
+_CONTROL_CODES = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+class Said(str):
+    """Text that has been through `say`, and so needs no more escaping."""
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey instead of showing."""
+    if isinstance(text, Said):
+        return text
+    return _CONTROL_CODES.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(template: str, /, **values: object) -> Said:
+    return Said(template.format_map({k: printable(v) if isinstance(v, str) else v for k, v in values.items()}))
+
+
+def listed(items: Iterable[object], total: int | None = None, most: int = 12) -> str:
+    """Join the first few items with commas, and count the rest."""
+    texts = [str(item) for item in items]
+    shown = ", ".join(texts[:most])
+    rest = (len(texts) if total is None else total) - min(most, len(texts))
+    return say("{shown} and {rest} more", shown=shown, rest=rest) if rest else shown
+
+
+def quoted(items: Iterable[object]) -> str:
+    return listed(f"'{item}'" for item in items)
+
+
+def suggestion(name: str, known: Sequence[str]) -> str:
+    """A question that offers the nearest known name, with a space before it; empty if none is near."""
+    folded = {candidate.casefold(): candidate for candidate in known}
+    wanted = name.casefold()
+    near = difflib.get_close_matches(wanted, folded, n=1) or [key for key in folded if key.startswith(wanted)]
+    return say(" Did you mean '{name}'?", name=folded[near[0]]) if near else ""

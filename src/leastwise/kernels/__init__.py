@@ -1,0 +1,1 @@
+"""Arrays in, arrays out. The only layer that knows Numba."""

@@ -1,0 +1,51 @@
+"""The kernels under Numba. Importing this module is what costs half a second; each kernel compiles on first use."""
+
+import inspect
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import overload
+
+from leastwise.base.arrays import Array, Ints
+from leastwise.kernels import blocks, matrices, native, portable, twofloat
+
+_MODULES = (twofloat, matrices, portable, blocks, native)
+# Numba's cache notices changes only to the file of the function called, so the others go into the function's name.
+_DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_OPTIONS = {"error_model": "numpy"}
+
+
+def _allow_calls(function: Callable[..., Any]) -> None:
+    """Let compiled code call a plain function, or in its place the twin of the same name in `native`."""
+    twin = getattr(native, function.__name__, function)
+    overload(function, strict=False, jit_options={**_OPTIONS, "forceinline": True})(lambda *arguments: twin)
+
+
+def _compile(function: Any) -> Callable[..., Any]:
+    renamed = FunctionType(function.__code__, function.__globals__)
+    renamed.__qualname__ = f"{function.__name__}_{_DIGEST:08x}"
+    try:
+        return numba.njit(renamed, nogil=True, cache=True, **_OPTIONS)
+    except RuntimeError:  # there is nowhere to write a cache
+        return numba.njit(renamed, nogil=True, **_OPTIONS)
+
+
+for _module in _MODULES:
+    for _, _function in inspect.getmembers(_module, inspect.isfunction):
+        if _function.__module__ == _module.__name__:
+            _allow_calls(_function)
+
+accumulate = _compile(blocks.accumulate)
+project = _compile(blocks.project)
+multiply_into = _compile(matrices.multiply_into)
+orthogonalise = _compile(matrices.orthogonalise)
+
+
+def addresses(inputs: Sequence[Array]) -> Ints:
+    """Describe arrays as `native.load_input` reads them. The caller must keep them alive."""
+    return np.array([(array.ctypes.data, array.strides[0], native.KINDS[array.dtype]) for array in inputs])

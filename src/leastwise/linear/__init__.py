@@ -1,0 +1,1 @@
+"""Linear least squares: moments, the solve, and inference."""
