@@ -40,3 +40,12 @@ def suggestion(name: str, known: Sequence[str]) -> str:
     wanted = name.casefold()
     near = difflib.get_close_matches(wanted, folded, n=1) or [key for key in folded if key.startswith(wanted)]
     return say(" Did you mean '{name}'?", name=folded[near[0]]) if near else ""
+
+
+def width(text: str) -> int:
+    """How many cells of a terminal the text takes."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

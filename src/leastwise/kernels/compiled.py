@@ -12,11 +12,12 @@ import numpy as np
 from numba.extending import overload
 
 from leastwise.base.arrays import Array, Ints
-from leastwise.kernels import blocks, matrices, native, portable, twofloat
+from leastwise.kernels import blocks, lanes, matrices, native, portable, twofloat
 
 _MODULES = (twofloat, matrices, portable, blocks, native)
+_SOURCES = [Path(inspect.getfile(module)) for module in (*_MODULES, lanes)]
 # Numba's cache notices changes only to the file of the function called, so the others go into the function's name.
-_DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 _OPTIONS = {"error_model": "numpy"}
 
 
@@ -46,6 +47,12 @@ multiply_into = _compile(matrices.multiply_into)
 orthogonalise = _compile(matrices.orthogonalise)
 
 
-def addresses(inputs: Sequence[Array]) -> Ints:
-    """Describe arrays as `native.load_input` reads them. The caller must keep them alive."""
-    return np.array([(array.ctypes.data, array.strides[0], native.KINDS[array.dtype]) for array in inputs])
+def locate(inputs: Sequence[Array]) -> tuple[list[Array], Ints]:
+    """Describe arrays as `native.load_input` reads them. The caller must keep the arrays returned alive."""
+    kinds = native.KINDS
+    readable = [array if array.dtype in kinds else array.astype(_nearest_kind(array)) for array in inputs]
+    return readable, np.array([(array.ctypes.data, array.strides[0], kinds[array.dtype]) for array in readable])
+
+
+def _nearest_kind(array: Array) -> Any:
+    return np.int64 if np.can_cast(array.dtype, np.int64) else np.float64

@@ -1,0 +1,61 @@
+"""A typed column of a table, read a piece at a time so that no copy of the whole is needed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from leastwise.base.arrays import Array, Floats, Mask
+
+Kind: TypeAlias = Literal["number", "category", "time", "duration"]
+ALL = slice(None)
+
+
+@dataclass(slots=True)
+class Column:
+    """`values` is a NumPy array, or anything that gives one when sliced.
+
+    It holds numbers, indices into `levels`, or ticks (for a time, since 1970 UTC). Where `missing` is set, or a
+    float is NaN, there is no value. `unreadable` marks the missing cells that hold text, which `spelling` gives.
+    """
+
+    name: str
+    kind: Kind
+    values: Any
+    missing: Mask | None = None
+    levels: tuple[str, ...] = ()
+    declared: bool = False  # the user made it categorical, so levels that look like numbers are meant
+    ticks_per_second: int = 1
+    zone: str | None = None
+    unreadable: Mask | None = None
+    spelling: Callable[[int], str] | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def numbers(self, rows: slice = ALL) -> Floats:
+        values = np.asarray(self.values[rows], dtype=np.float64)
+        return values if self.missing is None else np.where(self.missing[rows], np.nan, values)
+
+    def absent(self, rows: slice = ALL) -> Mask:
+        values: Array = self.values[rows]
+        gaps = np.isnan(values) if values.dtype.kind == "f" else np.zeros(len(values), bool)
+        return gaps if self.missing is None else gaps | self.missing[rows]
+
+    def copy(self) -> "Column":
+        values = np.array(self.values[ALL])
+        if self.kind == "number" and self.missing is None:
+            return Column(self.name, "number", values)
+        return replace(self, values=values, missing=None if self.missing is None else self.missing.copy())
+
+    @property
+    def rounding(self) -> float:
+        """An upper bound on the relative error of a value, given the type that it is stored in."""
+        dtype = self.values.dtype
+        return 0.0 if dtype.kind != "f" else 2.0**-52 if dtype.itemsize >= 8 else float(np.finfo(dtype).eps)
+
+
+def number_label(value: Any) -> str:
+    """A number as the name of a category: the shortest digits that identify it."""
+    return str(value + 0).removesuffix(".0")

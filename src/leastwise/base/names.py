@@ -1,0 +1,34 @@
+"""Matching a name that was typed to a header."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from leastwise.base.errors import DataError
+from leastwise.base.text import quoted, suggestion
+
+
+def _tidy(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).split())
+
+
+def match(name: str, known: Sequence[str], any_case: bool = True) -> str | None:
+    """The one known name that differs at most in stray spaces, look-alike characters or letter case."""
+    if name in known:
+        return name
+    wanted = _tidy(name)
+    same = {other for other in known if _tidy(other) == wanted}
+    if not same and any_case:
+        same = {other for other in known if _tidy(other).casefold() == wanted.casefold()}
+    return same.pop() if len(same) == 1 else None
+
+
+def find_column(name: str, known: Sequence[str]) -> str:
+    found = match(name, known)
+    if found is None:
+        raise DataError(
+            "There is no column '{name}'.{hint} The columns are {known}.",
+            name=name,
+            hint=suggestion(name, known),
+            known=quoted(known),
+        )
+    return found

@@ -1,0 +1,101 @@
+"""Evaluating, differentiating and inverting arithmetic."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from leastwise.formula.functions import FUNCTIONS, OPERATIONS
+from leastwise.formula.parser import parse
+from leastwise.formula.tree import Apply, Name, Node, Number, apply, names, rewrite
+
+ZERO, ONE = Number(0.0), Number(1.0)
+_template = cache(parse)
+
+
+def evaluate(node: Node, value_of: Callable[[str], Any]) -> Any:
+    """Work out an expression in floats. What is undefined comes out as NaN or infinity, without a warning."""
+
+    def value(part: Node) -> Any:
+        if isinstance(part, Apply):
+            return OPERATIONS[part.head](*map(value, part.operands))
+        if isinstance(part, Name):
+            return value_of(part.name)
+        assert isinstance(part, Number), "text is replaced when an expression is bound to a table"
+        return np.float64(part.value)
+
+    with np.errstate(all="ignore"):
+        return value(node)
+
+
+def constant(node: Node) -> float:
+    """The value of an expression without names."""
+    return float(evaluate(node, {}.__getitem__))
+
+
+def substitute(node: Node, **values: Node) -> Node:
+    return rewrite(node, lambda part: values.get(part.name) if isinstance(part, Name) else None)
+
+
+def _filled(template: str, **values: Node) -> Node:
+    return substitute(_template(template), **values)
+
+
+def _times(a: Node, b: Node) -> Node:
+    return ZERO if ZERO in (a, b) else b if a == ONE else a if b == ONE else apply("*", a, b)
+
+
+def _plus(a: Node, b: Node) -> Node:
+    return b if a == ZERO else a if b == ZERO else apply("+", a, b)
+
+
+# The derivative of `f`, which is `u` and `v` joined by the operator, with respect to each of them.
+_PARTIALS = {
+    **{name: (function.derivative,) for name, function in FUNCTIONS.items()},
+    "neg": ("-1",),
+    "+": ("1", "1"),
+    "-": ("1", "-1"),
+    "*": ("v", "u"),
+    "/": ("1/v", "-f/v"),
+    "^": ("v*u^(v - 1)", "f*log(u + (u == 0))"),
+    "min": ("u <= v", "u > v"),
+    "max": ("u >= v", "u < v"),
+}
+
+
+def derivative(node: Node, name: str) -> Node:
+    if not isinstance(node, Apply):
+        return ONE if node == Name(name) else ZERO
+    total: Node = ZERO
+    for operand, partial in zip(node.operands, _PARTIALS.get(node.head, ()), strict=False):
+        outer = _filled(partial, u=node.operands[0], v=node.operands[-1], f=node)
+        total = _plus(total, _times(outer, derivative(operand, name)))
+    return total
+
+
+# `u` from `f` and the constant `v`, where `f` is `u op v`, and where it is `v op u`.
+_UNDO = {
+    "+": ("f - v", "f - v"),
+    "-": ("f + v", "v - f"),
+    "*": ("f/v", "f/v"),
+    "/": ("f*v", "v/f"),
+    "^": ("max(f, 0)^(1/v)", "log(f)/log(v)"),
+}
+
+
+def inverse(node: Node, value: Node) -> Node | None:
+    """What the one name in `node` must be for it to have this value; None if that cannot be said."""
+    if not isinstance(node, Apply):
+        return value if isinstance(node, Name) else None
+    varying = [index for index, operand in enumerate(node.operands) if names(operand)]
+    if len(varying) != 1:
+        return None
+    side = varying[0]
+    if node.head in _UNDO:
+        template: str | None = _UNDO[node.head][side]
+    else:
+        template = "-f" if node.head == "neg" else FUNCTIONS[node.head].inverse if node.head in FUNCTIONS else None
+    if template is None:
+        return None
+    return inverse(node.operands[side], _filled(template, f=value, v=node.operands[side - 1]))

@@ -1,0 +1,86 @@
+"""Running a kernel: under NumPy while the work is small, compiled once the work outweighs loading Numba."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from types import ModuleType
+
+import numpy as np
+
+from leastwise.base.arrays import Array, Floats, Ints, Wide
+from leastwise.kernels import blocks, matrices
+
+NO_TRANSFORM = np.zeros((2, 0, 0))
+_PATIENCE = 0.25  # seconds of NumPy work; loading Numba takes about twice as long
+_CALL, _ELEMENT = 3e-5, 2e-8  # seconds for one two-float operation under NumPy, and for each element in it
+_spent = 0.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to fill a block of `rows` rows from the inputs. The first `size` rows are the result; see `blocks`."""
+
+    steps: Ints
+    rescale: Floats
+    rows: int
+    size: int
+
+
+@cache
+def _compiled() -> ModuleType:
+    from leastwise.kernels import compiled
+
+    return compiled
+
+
+def worth_compiling(calls: float, elements: float) -> bool:
+    """Whether to compile work that NumPy would do in so many two-float operations, on so many elements in all."""
+    global _spent
+    _spent += calls * _CALL + elements * _ELEMENT
+    return _spent > _PATIENCE
+
+
+def worth_compiling_pass(length: int, operations: float) -> bool:
+    """The same for a pass over `length` rows that does so many operations on each."""
+    return worth_compiling((length // blocks.BLOCK_ROWS + 1) * operations**0.5 * 3, length * operations)
+
+
+def cross_products(inputs: Sequence[Array], recipe: Recipe, transform: Wide, compiled: bool) -> tuple[Wide, Floats]:
+    """The cross-products of a recipe's rows (or of their combinations), and a survey of each input."""
+    arguments = (len(inputs[0]), recipe.steps, recipe.rescale, recipe.rows, recipe.size, transform)
+    if compiled:
+        _alive, addresses = _compiled().locate(inputs)
+        return _compiled().accumulate(addresses, *arguments)
+    with np.errstate(all="ignore"):  # the caller looks for overflow in the result
+        return blocks.accumulate(inputs, *arguments)
+
+
+def combine(inputs: Sequence[Array], recipe: Recipe, transform: Wide, compiled: bool) -> Floats:
+    """Combinations of a recipe's rows: one row of the result for each row of `transform`."""
+    arguments = (len(inputs[0]), recipe.steps, recipe.rescale, recipe.rows, transform)
+    if compiled:
+        _alive, addresses = _compiled().locate(inputs)
+        return _compiled().project(addresses, *arguments)
+    with np.errstate(all="ignore"):
+        return blocks.project(inputs, *arguments)
+
+
+def product(left: Wide, right: Wide) -> Wide:
+    """The matrix product, in two floats."""
+    width = right.shape[2]
+    out = np.empty((2, left.shape[1], width))
+    calls = np.count_nonzero(left[0]) if _spent <= _PATIENCE else 0
+    kernels = _compiled() if worth_compiling(calls, calls * width) else matrices
+    kernels.multiply_into(out, np.ascontiguousarray(left), np.ascontiguousarray(right), width)
+    return out
+
+
+def orthogonalise(grams: Wide, sizes: Floats, noises: Floats) -> tuple[Wide, Wide, Floats]:
+    """See `matrices.orthogonalise`; `grams` is left as it was."""
+    batch, count = sizes.shape
+    kernels = _compiled() if worth_compiling(batch * count**2, batch * count**3 / 3) else matrices
+    return kernels.orthogonalise(grams.copy(), sizes, noises)
+
+
+def widen(values: Floats) -> Wide:
+    return np.stack([values, np.zeros_like(values)])

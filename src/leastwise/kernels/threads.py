@@ -1,0 +1,70 @@
+"""Cutting rows into pieces and sharing them among threads. The cuts never depend on the number of threads."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from leastwise.base.errors import OptionError
+from leastwise.kernels.blocks import BLOCK_ROWS
+
+Result = TypeVar("Result")
+
+_PIECE_CELLS = 1 << 20
+_LEAST_ROWS = 4096
+_RESULTS_PER_THREAD = 32
+
+
+def thread_count() -> int:
+    setting = os.environ.get("LEASTWISE_THREADS")
+    if not setting:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not setting.isdecimal() or int(setting) < 1:
+        raise OptionError("LEASTWISE_THREADS must be a whole number above 0, not '{setting}'.", setting=setting)
+    return int(setting)
+
+
+def pieces(length: int, width: int) -> list[slice]:
+    rows = max(_LEAST_ROWS, min(_PIECE_CELLS // (width + 2), length // 8) // BLOCK_ROWS * BLOCK_ROWS)
+    if length * width * width <= _PIECE_CELLS:
+        rows = max(length, 1)
+    return [slice(start, min(start + rows, length)) for start in range(0, max(length, 1), rows)]
+
+
+def over_pieces(work: Callable[[slice], Result], length: int, width: int) -> Iterator[Result]:
+    """The result of `work` on each piece of a table, in the order of the rows."""
+    cuts = pieces(length, width)
+    threads = min(len(cuts), thread_count()) if len(cuts) > 1 else 1
+    if threads == 1:
+        yield from map(work, cuts)
+        return
+    # Results may be as large as width squared, so only a round of them is held at a time.
+    round_size = threads * max(2, min(_RESULTS_PER_THREAD, _PIECE_CELLS // width**2))
+    for first in range(0, len(cuts), round_size):
+        yield from _share(work, cuts[first : first + round_size], threads)
+
+
+def _share(work: Callable[[slice], Result], cuts: list[slice], threads: int) -> list[Result]:
+    """No pool outlives the call, so that forking stays safe."""
+    waiting = iter(list(enumerate(cuts)))
+    results: dict[int, Result] = {}
+    errors: dict[int, BaseException] = {}
+
+    def serve() -> None:
+        for index, cut in waiting:
+            try:
+                results[index] = work(cut)
+            except BaseException as error:
+                errors[index] = error
+            if errors:
+                return
+
+    helpers = [threading.Thread(target=serve) for _ in range(threads - 1)]
+    for helper in helpers:
+        helper.start()
+    serve()
+    for helper in helpers:
+        helper.join()
+    if errors:
+        raise errors[min(errors)]
+    return [results[index] for index in range(len(cuts))]
