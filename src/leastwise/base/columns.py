@@ -25,7 +25,6 @@ class Column:
     values: Any
     missing: Mask | None = None
     levels: tuple[str, ...] = ()
-    declared: bool = False  # the user made it categorical, so levels that look like numbers are meant
     ticks_per_second: int = 1
     zone: str | None = None
     unreadable: Mask | None = None
@@ -49,11 +48,10 @@ class Column:
             return Column(self.name, "number", values)
         return replace(self, values=values, missing=None if self.missing is None else self.missing.copy())
 
-    @property
-    def rounding(self) -> float:
-        """An upper bound on the relative error of a value, given the type that it is stored in."""
-        dtype = self.values.dtype
-        return 0.0 if dtype.kind != "f" else 2.0**-52 if dtype.itemsize >= 8 else float(np.finfo(dtype).eps)
+
+def rounding(dtype: np.dtype[Any]) -> float:
+    """An upper bound on the relative error of a value that is stored in this type."""
+    return 0.0 if dtype.kind != "f" else 2.0**-52 if dtype.itemsize >= 8 else float(np.finfo(dtype).eps)
 
 
 def number_label(value: Any) -> str:

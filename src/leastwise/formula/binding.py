@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from leastwise.base.arrays import Floats, Mask
-from leastwise.base.columns import Column, number_label
+from leastwise.base.columns import Column, number_label, rounding
 from leastwise.base.errors import DataError, FormulaError
 from leastwise.base.text import quoted, suggestion
 from leastwise.formula.calculus import ZERO, derivative, evaluate
@@ -70,15 +70,15 @@ class Bound:
         values = np.abs(evaluate(self._node, inputs.__getitem__))
         errors = np.zeros_like(values)
         with np.errstate(all="ignore"):
-            for name, rounding in self._roundings.items():
-                errors += np.abs(evaluate(derivative(self._node, name), inputs.__getitem__) * inputs[name]) * rounding
+            for name, error in self._roundings.items():
+                errors += np.abs(evaluate(derivative(self._node, name), inputs.__getitem__) * inputs[name]) * error
         usable = np.isfinite(values) & np.isfinite(errors) & (values > 0)
         # The median, since a function may be very steep at a few points.
         return _ROUNDING + (float(np.median(errors[usable] / values[usable])) if usable.any() else 0.0)
 
-    def _input(self, read: Callable[[slice], Floats], rounding: float) -> Name:
+    def _input(self, read: Callable[[slice], Floats], error: float) -> Name:
         name = str(len(self._readers))
-        self._readers[name], self._roundings[name] = read, rounding
+        self._readers[name], self._roundings[name] = read, error
         return Name(name)
 
     def _bind(self, node: Node) -> Node | None:
@@ -86,7 +86,7 @@ class Bound:
             column = self._columns[node.name]
             if column.kind != "number":
                 raise not_numbers(column, self._text)
-            return self._input(column.numbers, column.rounding)
+            return self._input(column.numbers, rounding(column.values.dtype))
         if isinstance(node, Text):
             raise FormulaError("In '{text}', quoted text can only be compared with a column.", text=self._text)
         if isinstance(node, Number):

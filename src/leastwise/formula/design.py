@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from leastwise.base.errors import FormulaError
 from leastwise.formula.terms import MOST_TERMS, Formula, Term
-from leastwise.formula.tree import Name, Node, names, render
+from leastwise.formula.tree import Node, names, render
 
 INTERCEPT = "Intercept"
 # Pairs of a variable's index and either its power or, for a category, the index of a level.
@@ -75,15 +75,19 @@ class Design:
 
 
 @lru_cache(maxsize=256)
-def numeric_design(formula: Formula) -> Design:
-    """The design of a formula whose columns all hold numbers, which does not depend on the rows."""
-    variables = tuple(Variable(render(node), node) for node in formula.variables)
-    return build_design(formula, Variable(render(formula.response), formula.response), variables)
+def numeric_variables(formula: Formula) -> tuple[Variable, ...]:
+    """The variables, response last, of a formula whose columns all hold numbers."""
+    return tuple(Variable(render(node), node) for node in (*formula.variables, formula.response))
 
 
 @lru_cache(maxsize=256)
-def build_design(formula: Formula, response: Variable, variables: tuple[Variable, ...]) -> Design:
-    """`variables` answers `formula.variables`, one for one."""
+def numeric_design(formula: Formula) -> Design:
+    return build_design(formula, numeric_variables(formula))
+
+
+@lru_cache(maxsize=256)
+def build_design(formula: Formula, variables: tuple[Variable, ...]) -> Design:
+    """`variables` answers `formula.variables`, one for one, and ends with the response."""
     index_of = {node: index for index, node in enumerate(formula.variables)}
     columns = [DesignColumn(INTERCEPT, INTERCEPT, ())] if formula.intercept else []
     spanned: set[tuple[frozenset[tuple[int, int]], frozenset[int]]] = set()
@@ -106,7 +110,7 @@ def build_design(formula: Formula, response: Variable, variables: tuple[Variable
     if len(set(labels)) < len(labels):
         twice = next(label for label in labels if labels.count(label) > 1)
         raise FormulaError("Two terms would both be called '{label}'. Rename the column.", label=twice)
-    return Design(formula.text, response, variables, tuple(columns))
+    return Design(formula.text, variables[-1], variables[:-1], tuple(columns))
 
 
 def _check_size(count: int, term: Term) -> None:
@@ -167,8 +171,3 @@ def _columns(
         parts = reversed_parts[::-1]
         monomial = tuple(sorted([*numeric, *(pair for _, pairs in parts for pair in pairs)]))
         yield DesignColumn(":".join(label for label, _ in parts), term.label, monomial, contrasts)
-
-
-def is_plain(variable: Variable) -> bool:
-    """Whether the variable is a column of numbers, as it stands."""
-    return variable.levels is None and isinstance(variable.node, Name)

@@ -95,6 +95,8 @@ class Parser:
         if token.kind == "name" and token.text not in self._known:
             if token.text in ("pi", "π"):
                 return Number(math.pi, token.at, "pi")
+            if token.text.lower() in ("true", "false"):
+                return Number(float(token.text.lower() == "true"), token.at, token.text)
             if token.text == "e" and self.accept("^"):
                 return Apply("exp", (self.expression(PREFIX_BINDING["neg"]),), token.at)
         return Name(token.text, token.at)

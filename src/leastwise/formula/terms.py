@@ -59,6 +59,10 @@ class Formula:
         return names(*self.variables, self.response)
 
     @cached_property
+    def has_categories(self) -> bool:
+        return any(is_call(variable, "C") for variable in self.variables)
+
+    @cached_property
     def declared_categories(self) -> frozenset[str]:
         """The columns that only ever stand alone in `C()`, and so can be kept as text."""
         inside = [v for v in self.variables if isinstance(v, Apply) and v.head == "C"]

@@ -41,7 +41,7 @@ Node: TypeAlias = Number | Name | Text | Apply
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 BINDING = {"or": 1, "and": 2, **dict.fromkeys(("=", *COMPARISONS), 4), "+": 5, "-": 5, "*": 6, "/": 6, ":": 7, "^": 9}
 PREFIX_BINDING = {"not": 3, "neg": 8}
-_PLAIN_NAME = re.compile(r"(?!(?:and|or|not|pi|e)\Z)[^\W\d][\w.]*\Z")
+_PLAIN_NAME = re.compile(r"(?!(?i:and|or|not|pi|π|true|false)\Z|e\Z|.*[²³])[^\W\d][\w.]*\Z")
 
 
 def apply(head: str, *operands: Node) -> Apply:

@@ -1,0 +1,52 @@
+"""Tail areas and critical values. Infinite degrees of freedom stand for a known variance."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from leastwise.base.errors import OptionError
+
+ALTERNATIVES = ("two-sided", "less", "greater")
+
+
+def check_level(level: Any) -> float:
+    if not isinstance(level, Real) or not 0 < float(level) < 1:
+        raise OptionError("The level must lie between 0 and 1, such as 0.95, not {level}.", level=str(level))
+    return float(level)
+
+
+def t_p_value(statistic: Any, df: Any, alternative: str = "two-sided") -> Any:
+    if alternative == "two-sided":
+        return 2 * special.stdtr(df, -np.abs(statistic))
+    return special.stdtr(df, statistic if alternative == "less" else -statistic)
+
+
+def t_critical(level: float, df: Any, alternative: str = "two-sided") -> Any:
+    tail = special.stdtrit(df, (1 - level) / (2 if alternative == "two-sided" else 1))
+    return tail if alternative == "less" else -tail
+
+
+def chi2_p_value(statistic: Any, df: Any) -> Any:
+    return special.chdtrc(np.where(df > 0, df, np.nan), statistic)
+
+
+def chi2_exceeded(probability: float, df: Any) -> Any:
+    """The value that χ² exceeds with this probability."""
+    return special.chdtri(np.where(df > 0, df, np.nan), probability)
+
+
+def f_p_value(statistic: Any, df: Any, df_residual: Any) -> Any:
+    known = np.isinf(df_residual)
+    return np.where(known, chi2_p_value(statistic * df, df), special.fdtrc(df, df_residual, statistic))[()]
+
+
+def f_critical(level: float, df: Any, df_residual: Any) -> Any:
+    known = np.isinf(df_residual)
+    return np.where(known, ratio(chi2_exceeded(1 - level, df), df), special.fdtri(df, df_residual, level))[()]
+
+
+def ratio(top: Any, bottom: Any) -> Any:
+    """A quotient that is undefined, not infinite, where the denominator is zero."""
+    return (top / np.where(bottom == 0, np.nan, bottom))[()]

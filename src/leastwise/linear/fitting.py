@@ -1,0 +1,126 @@
+"""From a table and a formula to a fitted model."""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from math import log10
+
+import numpy as np
+
+from leastwise.base.columns import Column
+from leastwise.base.errors import DataError
+from leastwise.base.records import Finding, note, warning
+from leastwise.formula.calculus import evaluate, inverse
+from leastwise.formula.design import Design, build_design, numeric_design
+from leastwise.formula.terms import Formula
+from leastwise.formula.tree import Name, Node, names
+from leastwise.linear.basis import Basis, layout_of
+from leastwise.linear.inference import Sums
+from leastwise.linear.model import LinearModel, classical_spread
+from leastwise.linear.moments import Moments, first_pass, measure
+from leastwise.linear.reduction import Sparse
+from leastwise.linear.rows import Rows
+from leastwise.linear.solve import Problem, Solution, solve
+from leastwise.tables.options import RowOptions
+from leastwise.tables.sample import Sample, draw
+from leastwise.tables.table import Table
+
+CONSTANT: Sparse = {0: Fraction(1)}
+
+
+def fit_table(
+    table: Table, formula: Formula, options: RowOptions, arrays: Mapping[str, Column], level: float
+) -> tuple[LinearModel, Rows]:
+    """Plain numbers are first tried as they are: looking for gaps would take as long as the fit."""
+    for screen in (False, True):
+        sample = draw(table, formula, options, arrays, screen)
+        design = build_design(formula, sample.variables) if sample.screened else numeric_design(formula)
+        if measured := first_pass(sample, layout_of(design)):
+            rows = Rows(sample, *measured)
+            return fit_rows(rows, level), rows
+    raise AssertionError("a screened sample is always measured")
+
+
+def exact_columns(basis: Basis, sum_to_zero: bool = False) -> list[Sparse]:
+    """The design's columns, and last the response, in terms of the internal ones."""
+    return [basis.expand(column, sum_to_zero) for column in (*basis.layout.design.columns, basis.layout.response)]
+
+
+def fit_rows(rows: Rows, level: float) -> LinearModel:
+    sample, basis, moments = rows.sample, rows.basis, rows.moments
+    design, norms, roundings = basis.layout.design, moments.norms, sample.roundings()
+    problem = Problem(
+        moments.gram, norms, basis.noises(norms, roundings), lambda transform: measure(sample, basis, transform).gram
+    )
+    columns = None if basis.is_design else exact_columns(basis)
+    solution = solve(problem, columns)
+    # Columns such as all the levels of a category add up to a constant, even without an intercept.
+    with_constant = solution if design.intercept or columns is None else solve(problem, [CONSTANT, *columns])
+    weighting = sample.options.weighting
+    sums = _sums(solution, with_constant, basis, moments, weighting is not None and weighting.kind == "sd")
+    findings = [*sample.findings, *_degeneracies(design, solution, sums)]
+    if not sums.centred:
+        findings.append(_through_origin(solution, with_constant))
+    if weighting and not set(names(weighting.node)) <= set(design.predictors):
+        findings.append(note("prediction_needs_weight", kind=weighting.kind, source=weighting.text))
+    undo = None if isinstance(design.response.node, Name) else _undo_response(design, sample)
+    spread = classical_spread(sums)
+    return LinearModel(
+        design, basis, moments, roundings, solution, sums, spread, sample.options, level, undo, tuple(findings)
+    )
+
+
+def _about_mean(with_constant: Solution, solution: Solution) -> float:
+    """The sum of squares that the columns explain about the mean, in the units of `solution`."""
+    explained = sum(with_constant.explained[1:].tolist())
+    shift = with_constant.response_exponent - solution.response_exponent
+    return float(np.ldexp(explained, 2 * shift)) if shift else explained
+
+
+def _sums(solution: Solution, with_constant: Solution, basis: Basis, moments: Moments, known_sd: bool) -> Sums:
+    centred = with_constant.rank == solution.rank
+    return Sums(
+        moments.count,
+        solution.rank,
+        _about_mean(with_constant, solution) if centred else float(solution.explained.sum()),
+        float(solution.squares[-1]),
+        solution.response_exponent - basis.weight_exponent,
+        centred,
+        moments.log_weight,
+        known_sd,
+    )
+
+
+def _degeneracies(design: Design, solution: Solution, sums: Sums) -> Iterator[Finding]:
+    if not solution.rank:
+        raise DataError("Nothing can be fitted: every term is zero in every row.")
+    if solution.recipes is not None and np.isinf(solution.estimates).any():
+        raise DataError("A coefficient is too large for a floating-point number. Use other units.")
+    for column, multiples in solution.dependencies.items():
+        used = np.flatnonzero(multiples)
+        terms = [design.labels[index] for index in used]
+        yield warning("aliased", term=design.labels[column], terms=terms, multiples=multiples[used].tolist())
+    if sums.n == sums.rank:
+        yield warning("no_residual_df", n=sums.n, coefficients=len(design.columns), known_sd=sums.known_sd)
+    elif sums.residual == 0:
+        yield warning("perfect_fit", constant_response=sums.explained == 0, known_sd=sums.known_sd)
+    if solution.doubt > 1e-12:
+        yield warning("digits_lost", digits_left=max(0, int(-log10(solution.doubt))))
+
+
+def _through_origin(solution: Solution, with_constant: Solution) -> Finding:
+    shift = with_constant.response_exponent - solution.response_exponent
+    about_mean = _about_mean(with_constant, solution) + float(np.ldexp(with_constant.squares[-1], 2 * shift))
+    is_worse = bool(solution.squares[-1] > about_mean)
+    return (warning if is_worse else note)("through_origin", worse_than_mean=is_worse)
+
+
+def _undo_response(design: Design, sample: Sample) -> Node | None:
+    """The inverse of the response's transform, if it gives back the data (a square does not, for negative y)."""
+    undo, sources = inverse(design.response.node, Name("f")), names(design.response.node)
+    if undo is None or sample.columns[sources[0]].kind != "number":
+        return None
+    values = sample.columns[sources[0]].numbers()
+    values = values if sample.keep is None else values[sample.keep]
+    ends = np.array([values.min(), values.max()])
+    back = evaluate(undo, lambda _: evaluate(design.response.node, lambda _: ends))
+    return undo if np.allclose(back, ends, rtol=1e-6, atol=1e-6 * np.abs(ends).max()) else None

@@ -1,0 +1,110 @@
+"""From sums of squares to the statistics of a fit. Every argument may be an array, with an entry for each of many fits.
+
+The conventions are those of R's `lm`: AIC and BIC count σ as a parameter unless it is known.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from leastwise.linear.distributions import chi2_exceeded, chi2_p_value, f_critical, f_p_value, ratio, t_critical
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Figures for a fit as a whole; NaN where one is undefined. Critical values and intervals are at `level`."""
+
+    n: int
+    rank: int  # the number of coefficients estimated
+    df_model: int
+    df_residual: int
+    rss: float
+    ss_regression: float
+    ss_total: float
+    sigma: float
+    variance: float  # s², which is unbiased
+    variance_low: float
+    variance_high: float
+    variance_ml: float
+    r_squared: float
+    adj_r_squared: float
+    centred: bool  # False through the origin, where R² and the sums of squares are about 0, not about the mean
+    r: float
+    f: float
+    f_p_value: float
+    f_critical: float
+    t_critical: float  # of z, if the standard deviations are known
+    chi2: float  # these three test the fit against known standard deviations
+    chi2_p_value: float
+    chi2_critical: float
+    log_likelihood: float
+    aic: float
+    bic: float
+    level: float
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Sums of squares in units of `4 ** exponent`, so that no scale can overflow them."""
+
+    n: Any
+    rank: Any
+    explained: Any
+    residual: Any
+    exponent: Any
+    centred: bool
+    log_weight: Any
+    known_sd: bool
+
+    def unscaled(self, squares: Any) -> Any:
+        with np.errstate(over="ignore"):
+            return np.ldexp(squares, 2 * self.exponent)
+
+
+def summarise(sums: Sums, f: Any, df_error: Any, sign: Any, level: float) -> dict[str, Any]:
+    """The fields of `Statistics`. `f` is the overall test, on `df_error`; `sign` is that of r."""
+    n, df_model, df = sums.n, sums.rank - sums.centred, sums.n - sums.rank
+    total = sums.explained + sums.residual
+    r_squared, rss = ratio(sums.explained, total), sums.unscaled(sums.residual)
+    chi2 = np.where(sums.known_sd & (df > 0), rss, np.nan)
+    if sums.known_sd:
+        misfit = rss
+    else:
+        misfit = n * (np.log(np.where(sums.residual > 0, sums.residual, np.nan) / n) + sums.exponent * np.log(4) + 1)
+    log_likelihood = (sums.log_weight - n * np.log(2 * np.pi) - misfit) / 2
+    parameters = sums.rank + (not sums.known_sd)
+    return {
+        "n": n,
+        "rank": sums.rank,
+        "df_model": df_model,
+        "df_residual": df,
+        "rss": rss,
+        "ss_regression": sums.unscaled(sums.explained),
+        "ss_total": sums.unscaled(total),
+        "sigma": np.ldexp(np.sqrt(ratio(sums.residual, df)), sums.exponent),
+        "variance": ratio(rss, df),
+        "variance_low": rss / chi2_exceeded((1 - level) / 2, df),
+        "variance_high": rss / chi2_exceeded((1 + level) / 2, df),
+        "variance_ml": np.where(df > 0, rss / n, np.nan),
+        "r_squared": r_squared,
+        "adj_r_squared": 1 - ratio(sums.residual, total) * ratio(n - sums.centred, df),
+        "centred": sums.centred,
+        "r": sign * np.sqrt(np.where(sums.centred & (r_squared >= 0), r_squared, np.nan)),
+        "f": f,
+        "f_p_value": f_p_value(f, df_model, df_error),
+        "f_critical": f_critical(level, df_model, df_error),
+        "t_critical": t_critical(level, df_error),
+        "chi2": chi2,
+        "chi2_p_value": chi2_p_value(chi2, df),
+        "chi2_critical": np.where(sums.known_sd, chi2_exceeded(1 - level, df), np.nan),
+        "log_likelihood": log_likelihood,
+        "aic": 2 * parameters - 2 * log_likelihood,
+        "bic": np.log(n) * parameters - 2 * log_likelihood,
+        "level": level,
+    }
+
+
+def statistics(sums: Sums, f: float, df_error: float, sign: float, level: float) -> Statistics:
+    values = summarise(sums, f, df_error, sign, level)
+    return Statistics(**{name: np.asarray(value).item() for name, value in values.items()})

@@ -1,0 +1,84 @@
+"""A fitted linear model: what is kept of it, and the uncertainty that follows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf, ldexp, nan, sqrt
+
+import numpy as np
+
+from leastwise.base.arrays import Floats, read_only
+from leastwise.base.records import Finding
+from leastwise.formula.design import Design
+from leastwise.formula.tree import Node
+from leastwise.linear.basis import Basis
+from leastwise.linear.inference import Sums
+from leastwise.linear.moments import Moments
+from leastwise.linear.solve import Solution
+from leastwise.tables.options import RowOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """How uncertain the response's parts along the remainders are, each remainder taken with norm 1.
+
+    Their covariance is `root @ root.T`, or `sigma ** 2` for each and none between them if there is no `root`.
+    `sigma` is the scaled standard deviation of a reading, and `df` the degrees of freedom of tests and intervals.
+    """
+
+    kind: str
+    sigma: float
+    df: float
+    root: Floats | None = None
+
+    def scatter(self, rows: Floats) -> Floats:
+        """For combinations of those parts, a matrix whose rows' products are their covariances."""
+        return rows * self.sigma if self.root is None else rows @ self.root
+
+    def std_errors(self, rows: Floats) -> Floats:
+        scattered = rows if self.root is None else rows @ self.root
+        return np.sqrt(np.einsum("ij,ij->i", scattered, scattered)) * (self.sigma if self.root is None else 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class LinearModel:
+    design: Design
+    basis: Basis
+    moments: Moments
+    roundings: Floats
+    solution: Solution
+    sums: Sums
+    spread: Spread
+    options: RowOptions
+    level: float
+    inverse: Node | None  # the response's column from the response, called `f`, if it is a function of one
+    findings: tuple[Finding, ...]
+
+    @cached_property
+    def influences(self) -> Floats:
+        """Row i makes scaled coefficient i from the response's parts along the remainders of norm 1."""
+        return self.solution.loadings.T * self.solution.inverse_norms
+
+    @cached_property
+    def std_errors(self) -> Floats:
+        errors = self.spread.std_errors(self.influences)
+        if self.solution.dependencies:
+            errors[~self.solution.kept] = nan
+        if self.solution.recipes is None:
+            return read_only(errors)
+        with np.errstate(over="ignore"):
+            return read_only(np.ldexp(errors, self.solution.exponents))
+
+    @cached_property
+    def covariance(self) -> Floats:
+        scattered = self.spread.scatter(self.influences)
+        scattered[~self.solution.kept] = nan
+        exponents = self.solution.exponents
+        with np.errstate(over="ignore"):
+            return read_only(np.ldexp(scattered @ scattered.T, exponents[:, None] + exponents))
+
+
+def classical_spread(sums: Sums) -> Spread:
+    if sums.known_sd:
+        return Spread("known", ldexp(1.0, -sums.exponent), inf)
+    df = sums.n - sums.rank
+    return Spread("classical", sqrt(sums.residual / df) if df else nan, df)

@@ -1,0 +1,100 @@
+"""One pass over the rows: the cross-products that every linear result comes from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from typing import TypeVar
+
+import numpy as np
+
+from leastwise.base.arrays import Array, Floats, Wide
+from leastwise.kernels import routes
+from leastwise.kernels.threads import over_pieces
+from leastwise.kernels.twofloat import add
+from leastwise.linear.basis import Basis, Layout, choose_basis, plain_basis
+from leastwise.tables.sample import Sample
+
+Result = TypeVar("Result")
+_QUICK_ROWS = 4096  # so few that a second pass costs less than a look ahead
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Cross-products of the internal columns to about 30 digits, with the least and greatest of each input."""
+
+    count: int
+    gram: Wide
+    ranges: Floats
+    log_weight: float  # the sum of the weights' logarithms
+    checksums: Floats  # these depend on the order of the rows, and on the machine
+
+    def merge(self, other: "Moments") -> "Moments":
+        """The moments of these rows followed by others, in the same basis."""
+        with np.errstate(all="ignore"):
+            return Moments(
+                self.count + other.count,
+                np.array(add(self.gram[0], self.gram[1], other.gram[0], other.gram[1])),
+                np.array([np.minimum(self.ranges[0], other.ranges[0]), np.maximum(self.ranges[1], other.ranges[1])]),
+                self.log_weight + other.log_weight,
+                self.checksums * 1.125 + other.checksums,
+            )
+
+    @property
+    def norms(self) -> Floats:
+        return np.sqrt(self.gram[0].diagonal())
+
+    def matches(self, other: "Moments") -> bool:
+        """Whether both come from the same rows, in whatever order."""
+        with np.errstate(all="ignore"):
+            difference = np.abs((self.gram - other.gram).sum(axis=0))
+            return self.count == other.count and bool((difference <= 1e-26 * np.outer(self.norms, self.norms)).all())
+
+
+def over_rows(sample: Sample, work: Callable[[list[Array], bool], Result], width: int, cost: float) -> list[Result]:
+    """Run `work` on each piece's inputs, telling it whether to compile. `cost` counts the operations on one row."""
+    compiled = routes.worth_compiling_pass(sample.count, cost)
+    return list(over_pieces(lambda rows: work(sample.inputs(rows), compiled), sample.length, width))
+
+
+def measure(sample: Sample, basis: Basis, transform: Wide = routes.NO_TRANSFORM) -> Moments:
+    """With a `transform`, the cross-products are those of its combinations of the internal columns."""
+    recipe = basis.recipe(weighted=True)
+    # Borrowed rows are verified later by their checksums, which only one route can reproduce.
+    compiled = not sample.owned or routes.worth_compiling_pass(sample.count, recipe.size * (recipe.size + 1) / 2)
+
+    def of_piece(rows: slice) -> Moments:
+        inputs = sample.inputs(rows)
+        gram, surveys = routes.cross_products(inputs, recipe, transform, compiled)
+        log_weight = 0.0
+        if basis.weighted:
+            with np.errstate(all="ignore"):
+                log_weight = 2 * float(np.log(inputs[-1]).sum())
+        return Moments(len(inputs[0]), gram, surveys[:2], log_weight, surveys[2])
+
+    return reduce(Moments.merge, over_pieces(of_piece, sample.length, recipe.size))
+
+
+def first_pass(sample: Sample, layout: Layout) -> tuple[Basis, Moments] | None:
+    """Choose a basis that suits the rows, and measure them. None if they turn out to need screening."""
+    centres = None
+    if sample.length <= _QUICK_ROWS and max(layout.degrees) == 1:
+        basis = plain_basis(layout, sample.options.weighting is not None)
+    else:
+        centres, ranges = _look_ahead(sample)
+        if not np.isfinite(ranges).all():
+            return None
+        basis = choose_basis(layout, centres, ranges)
+    moments = measure(sample, basis)
+    if not sample.screened and not (
+        np.isfinite(moments.gram[0].trace() + moments.log_weight) and (not basis.weighted or moments.ranges[0, -1] > 0)
+    ):
+        return None
+    if basis.suits(moments.ranges):
+        return basis, moments
+    basis = choose_basis(layout, centres or _look_ahead(sample)[0], moments.ranges)
+    return basis, measure(sample, basis)
+
+
+def _look_ahead(sample: Sample) -> tuple[list[float], Floats]:
+    values = np.sort(np.array(sample.inputs(sample.probe), np.float64))
+    return values[:, values.shape[1] // 2].tolist(), values[:, [0, -1]].T

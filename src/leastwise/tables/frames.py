@@ -1,0 +1,152 @@
+"""Tables that are already in memory."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from leastwise.base.columns import Column
+from leastwise.base.errors import DataError
+from leastwise.base.text import quoted
+from leastwise.tables.series import is_pandas
+from leastwise.tables.table import Table
+
+# Inputs up to this many cells are copied; larger ones are read in place, and verified if they are read again.
+MOST_COPIED = 1 << 20
+
+
+class Frame(Table):
+    """`index` is the pandas index, if there is one: other pandas arguments must have the same."""
+
+    def __init__(
+        self, names: Sequence[object], length: int, get: Callable[[int], Any], index: Any = None, owned: bool = False
+    ) -> None:
+        self.names = tuple(map(str, names))
+        self.length, self.index, self.owned, self._get = length, index, owned, get
+        self._positions = dict(zip(self.names, range(len(self.names)), strict=True))
+
+    def column(self, name: str, as_text: bool = False) -> Column:
+        return self.beside(name, self._get(self._positions[name]), as_text)
+
+    def beside(self, name: str, values: Any, as_text: bool = False) -> Column:
+        if self.index is not None and is_pandas(values, "Series") and not values.index.equals(self.index):
+            raise DataError(
+                "The pandas index of '{name}' differs from that of the other data, so its rows may not match. "
+                "Align them, or pass .to_numpy() to match by position.",
+                name=name,
+            )
+        return super().beside(name, values, as_text)
+
+
+def open_frame(data: Any) -> Frame | None:
+    """None if `data` is no kind of frame."""
+    if isinstance(data, pl.DataFrame):
+        return Frame(data.columns, data.height, data.to_series)
+    if isinstance(data, Mapping):
+        return _from_columns(list(data), list(data.values()))
+    if is_pandas(data, "DataFrame"):
+        return _from_pandas(data)
+    if isinstance(data, pl.LazyFrame):
+        return open_frame(data.collect())
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return _from_columns(data.dtype.names, [data[name] for name in data.dtype.names])
+    if hasattr(data, "column_names") and hasattr(data, "num_rows"):  # an Arrow table or batch
+        return Frame(data.column_names, data.num_rows, data.column)
+    if isinstance(data, pl.Series) or type(data).__name__ == "ChunkedArray" or is_pandas(data, "Series"):
+        return None
+    if hasattr(data, "__arrow_c_stream__"):
+        return open_frame(pl.DataFrame(data))
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        names = list({name: None for row in data for name in row})
+        return _from_columns(names, [[row.get(name) for row in data] for name in names])
+    return None
+
+
+def _from_pandas(data: Any) -> Frame:
+    """Named levels of the index count as columns."""
+    labels = data.columns.tolist()
+    levels = [name for name in data.index.names if name is not None and name not in labels]
+
+    def get(position: int) -> Any:
+        if position < len(labels):
+            return data[labels[position]]
+        return data.index.get_level_values(levels[position - len(labels)])
+
+    frame = Frame([*labels, *levels], len(data), get, data.index)
+    frame.implicit = tuple(map(str, levels))
+    return frame
+
+
+def _from_columns(names: Sequence[object], columns: Sequence[Any]) -> Frame:
+    sized = [values for values in columns if not _is_single(values)]
+    length = len(sized[0]) if sized else 1
+    columns = [np.repeat(np.array([values]), length) if _is_single(values) else values for values in columns]
+    index = next((values.index for values in columns if is_pandas(values, "Series")), None)
+    return Frame(names, length, columns.__getitem__, index)
+
+
+def _is_single(values: Any) -> bool:
+    return isinstance(values, str) or not hasattr(values, "__len__") or getattr(values, "ndim", 1) == 0
+
+
+def _matrix(values: Any, name: str) -> Any:
+    if isinstance(values, np.ma.MaskedArray):
+        return values
+    try:
+        matrix = np.asarray(values)
+    except ValueError:
+        raise DataError("The rows of '{name}' differ in length.", name=name) from None
+    return np.array(values, dtype=object) if matrix.dtype.kind in "US" else matrix
+
+
+def from_arrays(x: Any, y: Any) -> Frame:
+    """The predictors and then the response, under their own names if they have any."""
+    if (response := None if isinstance(y, np.ndarray) else open_frame(y)) is not None:
+        if len(response.names) - len(response.implicit) != 1:
+            raise DataError("y must be one column, but has {names}.", names=quoted(response.names))
+        y = response._get(0)
+    if _is_single(y) or _is_single(x):
+        raise DataError("x and y must be lists or arrays, with one value or row for each observation.")
+    frame = None if type(x) is np.ndarray and not x.dtype.names else open_frame(x)
+    owned = False
+    if frame is not None:
+        names = list(frame.names[: len(frame.names) - len(frame.implicit)])
+        columns = [frame._get(position) for position in range(len(names))]
+    elif getattr(x, "ndim", None) == 1 or isinstance(x, pl.Series) or hasattr(x, "null_count"):
+        names, columns = [_own_name(x) or "x"], [x]
+    else:
+        matrix = _matrix(x, "x")
+        if matrix.ndim not in (1, 2):
+            raise DataError("x must have one or two dimensions, but has the shape {shape}.", shape=matrix.shape)
+        if owned := matrix.size < MOST_COPIED and type(y) is np.ndarray and type(matrix) is np.ndarray:
+            matrix, y = matrix.copy(), y.copy()
+        columns = list(matrix.T) if matrix.ndim == 2 else [matrix]
+        names = [f"x{number + 1}" for number in range(len(columns))] if matrix.ndim == 2 else ["x"]
+    name = _own_name(y) or "y"
+    while name in names:
+        name += "_"
+    columns.append(y)
+    index = next((values.index for values in (x, y) if is_pandas(values, "Series", "DataFrame")), None)
+    return Frame([*names, name], len(columns[0]), columns.__getitem__, index, owned)
+
+
+def _own_name(values: Any) -> str | None:
+    name = getattr(values, "name", None)
+    return name if isinstance(name, str) else None
+
+
+def in_order(values: Any, names: Sequence[str]) -> Frame:
+    """Unnamed values for known columns: a list of rows, one row, or for one column its values."""
+    if len(names) == 1 and (_is_single(values) or not isinstance(values, list | tuple | np.ndarray)):
+        return _from_columns(names, [values])
+    matrix = _matrix(values, "new")
+    if matrix.ndim == 1:
+        matrix = matrix[:, None] if len(names) <= 1 else matrix[None, :]
+    if matrix.ndim != 2 or (names and matrix.shape[1] != len(names)):
+        raise DataError(
+            "Each new row needs a value for {names}, but the data have the shape {shape}.",
+            names=quoted(names),
+            shape=np.shape(values),
+        )
+    return Frame(names, len(matrix), lambda position: matrix[:, position])

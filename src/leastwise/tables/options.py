@@ -1,0 +1,89 @@
+"""The options that say which rows count, and how much."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, Literal
+
+import numpy as np
+
+from leastwise.base.columns import Column
+from leastwise.base.errors import OptionError
+from leastwise.formula.parser import parse_over
+from leastwise.formula.tree import Name, Node, Number, names, render
+from leastwise.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """Relative weights (1/variance), or known standard deviations."""
+
+    kind: Literal["weights", "sd"]
+    node: Node
+
+    @property
+    def text(self) -> str:
+        return render(self.node)
+
+
+@dataclass(frozen=True)
+class RowOptions:
+    """`exclude` holds row numbers, counted from 1."""
+
+    weighting: Weighting | None = None
+    where: Node | None = None
+    exclude: tuple[int, ...] = ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return names(*filter(None, (self.weighting and self.weighting.node, self.where)))
+
+
+NO_OPTIONS = RowOptions()
+
+
+def array_name(option: str) -> str:
+    """The name of the column that stands for an array passed as an option."""
+    return f"<{option}>"
+
+
+def per_row(option: str, value: Any, table: Table, arrays: dict[str, Column]) -> Node:
+    """An option with a value for each row: a column, an expression, one number, or an array, which joins `arrays`."""
+    if isinstance(value, str):
+        return parse_over(value, table.names)
+    if isinstance(value, Real):
+        return Number(float(value))
+    name = array_name(option)
+    arrays[name] = table.beside(name, value)
+    return Name(name)
+
+
+def row_options(
+    table: Table, weights: Any = None, sd: Any = None, where: Any = None, exclude: Any = None
+) -> tuple[RowOptions, dict[str, Column]]:
+    """The options as users give them, and the arrays among them as columns."""
+    arrays: dict[str, Column] = {}
+    if weights is None and sd is None and where is None and exclude is None:
+        return NO_OPTIONS, arrays
+    if weights is not None and sd is not None:
+        raise OptionError("Give either weights (relative) or sd (known standard deviations), not both.")
+    weighting = None
+    if weights is not None:
+        weighting = Weighting("weights", per_row("weights", weights, table, arrays))
+    elif sd is not None:
+        weighting = Weighting("sd", per_row("sd", sd, table, arrays))
+    condition = None if where is None else per_row("where", where, table, arrays)
+    return RowOptions(weighting, condition, _row_numbers(exclude, table.length)), arrays
+
+
+def _row_numbers(exclude: Any, length: int) -> tuple[int, ...]:
+    if exclude is None:
+        return ()
+    numbers = list(exclude) if np.iterable(exclude) and not isinstance(exclude, str) else [exclude]
+    for number in numbers:
+        if isinstance(number, bool) or not isinstance(number, Integral) or not 1 <= int(number) <= length:
+            raise OptionError(
+                "exclude takes row numbers from 1 to {length}, not {number}. For a condition, use where.",
+                length=length,
+                number=repr(number) if isinstance(number, str) else str(number),
+            )
+    return tuple(sorted({int(number) for number in numbers}))

@@ -1,0 +1,196 @@
+"""The rows and variables that a model reads from a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from leastwise.base.arrays import Array, Floats, Ints, Mask
+from leastwise.base.columns import ALL, Column, rounding
+from leastwise.base.errors import DataError
+from leastwise.base.names import find_column
+from leastwise.base.records import Finding, note
+from leastwise.formula.binding import Bound, with_units
+from leastwise.formula.design import Variable, numeric_variables
+from leastwise.formula.functions import SECONDS_IN
+from leastwise.formula.terms import Formula
+from leastwise.formula.tree import Apply, Name, Node, Text, is_call, names, render, walk
+from leastwise.tables import levels
+from leastwise.tables.frames import MOST_COPIED
+from leastwise.tables.options import RowOptions, Weighting
+from leastwise.tables.screening import Screen
+from leastwise.tables.table import Lines, Table
+
+Reader: TypeAlias = Array | Bound  # or anything else that can be sliced like an array
+_PROBE_ROWS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`variables` ends with the response, if there is one. `keep` marks the rows used; None means all.
+
+    If it is not `screened`, it may yet hold NaN, infinities or bad weights, which a first pass will show.
+    """
+
+    columns: Mapping[str, Column]
+    length: int
+    variables: tuple[Variable, ...]
+    readers: Sequence[Reader]
+    options: RowOptions
+    keep: Mask | None
+    screened: bool
+    owned: bool
+    findings: tuple[Finding, ...]
+    lines: Lines | None
+
+    @cached_property
+    def count(self) -> int:
+        return self.length if self.keep is None else int(np.count_nonzero(self.keep))
+
+    def inputs(self, rows: slice = ALL) -> list[Array]:
+        """The kept values of each variable, and last the square roots of the weights if there are any."""
+        values = [read(rows) if isinstance(read, Bound) else read[rows] for read in self.readers]
+        if self.keep is not None and not (kept := self.keep[rows]).all():
+            indices = np.flatnonzero(kept)
+            values = [column[indices] for column in values]
+        if weighting := self.options.weighting:
+            with np.errstate(all="ignore"):
+                values[-1] = np.sqrt(values[-1]) if weighting.kind == "weights" else 1.0 / values[-1]
+        return values
+
+    def row_numbers(self) -> Ints:
+        return np.arange(1, self.length + 1) if self.keep is None else np.flatnonzero(self.keep) + 1
+
+    @cached_property
+    def probe(self) -> slice:
+        """A few rows from all over the table, at least one of them kept."""
+        spread = slice(0, self.length, max(1, self.length // _PROBE_ROWS))
+        if self.keep is None or np.count_nonzero(self.keep[spread]) >= min(8, self.count):
+            return spread
+        first = int(self.keep.argmax())
+        return slice(first, first + _PROBE_ROWS**2)
+
+    def roundings(self) -> Floats:
+        """For each variable, the relative error that the storage of its inputs may have left in it."""
+        return np.array(
+            [
+                read.rounding(self.probe) if isinstance(read, Bound) else rounding(read.dtype)
+                for read in self.readers[: len(self.variables)]
+            ]
+        )
+
+
+def draw(
+    table: Table, formula: Formula, options: RowOptions, arrays: Mapping[str, Column], screen: bool = True
+) -> Sample:
+    """The sample for a new fit. Without `screen`, a table of plain numbers is taken on trust."""
+    if not table.length:
+        raise DataError("The data have no rows.")
+    needed = formula.columns
+    wanted = needed
+    if options.columns:
+        needed = names(*map(Name, needed), *filter(None, [options.weighting and options.weighting.node]))
+        wanted = tuple(name for name in dict.fromkeys(needed + options.columns) if name not in arrays)
+    as_text = formula.declared_categories.difference(options.columns)
+    columns, owned = _own(table, table.columns(wanted, as_text), arrays)
+    findings = table.findings(wanted)
+    is_simple = all(column.kind == "number" and column.missing is None for column in columns.values())
+    if is_simple and not (screen or options.exclude or options.where or formula.has_categories):
+        trusted = numeric_variables(formula)
+        readers = _readers(trusted, {}, options.weighting, columns, False)
+        return Sample(columns, table.length, trusted, readers, options, None, False, owned, tuple(findings), table.lines)
+    sieve = Screen(table, columns)
+    sieve.choose(options, needed)
+    sieve.require_rows()
+    if weighting := options.weighting:
+        weighting = Weighting(weighting.kind, with_units(weighting.node, columns, sieve.keep))
+        options = RowOptions(weighting, options.where, options.exclude)
+        sieve.weigh(weighting, frozen=False)
+        sieve.require_rows()
+    variables, codes = [], {}
+    for index, node in enumerate((*formula.variables, formula.response)):
+        column = columns[node.name] if isinstance(node, Name) else None
+        if index < len(formula.variables) and (is_call(node, "C") or (column and column.kind == "category")):
+            if isinstance(node, Apply) and not isinstance(node.operands[0], Name):
+                sieve.require_finite(render(node), node.operands[0], frozen=False)
+            variable, codes[index] = levels.freeze(node, columns, sieve.keep)
+        else:
+            variable = Variable(render(node), with_units(node, columns, sieve.keep))
+            sieve.require_finite(variable.label, variable.node, frozen=False)
+        variables.append(variable)
+    findings += [*sieve.findings, *_time_findings(variables)]
+    readers = _readers(variables, codes, weighting, columns, False)
+    keep = None if sieve.keep.all() else sieve.keep
+    return Sample(
+        columns, table.length, tuple(variables), readers, options, keep, True, owned, tuple(findings), table.lines
+    )
+
+
+def replay(
+    table: Table, variables: Sequence[Variable], options: RowOptions, arrays: Mapping[str, Column], hold: bool = False
+) -> Sample:
+    """The variables of an earlier fit, read from another table. With `hold`, the sample may be kept for later."""
+    needed = names(*(v.node for v in variables), *filter(None, [options.weighting and options.weighting.node]))
+    numeric = names(*(v.node for v in variables if not (v.levels and isinstance(v.node, Name))))
+    headers = {name: find_column(name, table.names) for name in needed + options.columns if name not in arrays}
+    as_text = frozenset(headers[name] for name in headers if name not in numeric + options.columns)
+    found = table.columns(list(headers.values()), as_text)
+    columns, owned = {**{name: found[header] for name, header in headers.items()}, **arrays}, False
+    if hold:
+        columns, owned = _own(table, {name: columns[name] for name in headers}, arrays)
+    columns = columns or {"": Column("", "number", np.zeros(table.length))}
+    sieve = Screen(table, columns)
+    sieve.choose(options, needed)
+    if options.weighting:
+        sieve.weigh(options.weighting, frozen=True)
+    codes = {}
+    for index, variable in enumerate(variables):
+        if variable.levels:
+            codes[index] = levels.look_up(variable, columns, sieve.keep, table)
+        else:
+            sieve.require_finite(variable.label, variable.node, frozen=True)
+    readers = _readers(variables, codes, options.weighting, columns, True)
+    keep = None if sieve.keep.all() else sieve.keep
+    findings = tuple(sieve.findings)
+    return Sample(columns, table.length, tuple(variables), readers, options, keep, True, owned, findings, table.lines)
+
+
+def _own(table: Table, columns: dict[str, Column], arrays: Mapping[str, Column]) -> tuple[dict[str, Column], bool]:
+    """Copy what is small, so that the caller may change it afterwards."""
+    borrowed = arrays if table.owned else {**columns, **arrays}
+    if len(borrowed) * table.length > MOST_COPIED:
+        return {**columns, **arrays}, False
+    return {**columns, **{name: column.copy() for name, column in borrowed.items()}} if borrowed else columns, True
+
+
+def _readers(
+    variables: Sequence[Variable],
+    codes: Mapping[int, Array],
+    weighting: Weighting | None,
+    columns: Mapping[str, Column],
+    frozen: bool,
+) -> list[Reader]:
+    readers: list[Reader] = []
+    for index, variable in enumerate(variables):
+        if variable.levels:
+            readers.append(codes[index])
+        elif isinstance(variable.node, Name):
+            readers.append(columns[variable.node.name].values)
+        else:
+            readers.append(Bound(variable.node, columns, frozen))
+    return [*readers, Bound(weighting.node, columns, frozen)] if weighting else readers
+
+
+def _time_findings(variables: Sequence[Variable]) -> list[Finding]:
+    counted = {part: None for variable in variables for part in walk(variable.node) if is_call(part, *SECONDS_IN)}
+    return [
+        note("time_scale", column=render(part.operands[0]), unit=part.head, origin=_origin(part.operands[-1]))
+        for part in counted
+        if isinstance(part, Apply)
+    ]
+
+
+def _origin(node: Node) -> str | None:
+    return node.text if isinstance(node, Text) else None

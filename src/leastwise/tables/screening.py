@@ -1,0 +1,154 @@
+"""Which rows a model can use, and why the others are left out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from leastwise.base.arrays import Mask
+from leastwise.base.columns import ALL, Column, number_label
+from leastwise.base.errors import DataError
+from leastwise.base.records import Details, Finding, note
+from leastwise.base.text import listed, say
+from leastwise.formula.binding import Bound, with_units
+from leastwise.formula.tree import Name, Node, names, quote, render
+from leastwise.kernels.threads import over_pieces, pieces
+from leastwise.tables.options import RowOptions, Weighting
+from leastwise.tables.table import Table
+
+MOST_NAMED = 1000
+_WORRYING_SHARE = 0.2  # of rows dropped
+
+
+def named_rows(table: Table, marked: Mask) -> dict[str, Any]:
+    """The details of a finding about some rows: how many there are, and the numbers and lines of the first."""
+    indices: list[int] = []
+    for rows in pieces(len(marked), 1):
+        indices.extend((np.flatnonzero(marked[rows])[: MOST_NAMED - len(indices)] + rows.start).tolist())
+    lines = [] if table.lines is None else [int(table.lines[index]) for index in indices]
+    return {"count": int(np.count_nonzero(marked)), "rows": [index + 1 for index in indices], "lines": lines}
+
+
+class Screen:
+    """Narrows `keep` step by step. A row is counted under the first reason that rules it out."""
+
+    def __init__(self, table: Table, columns: Mapping[str, Column]) -> None:
+        self._table, self._columns = table, columns
+        self.keep = np.ones(table.length, bool)
+        self.findings: list[Finding] = []
+
+    def choose(self, options: RowOptions, needed: Sequence[str]) -> None:
+        """Apply `exclude` and `where`, then drop the rows that lack a value in a needed column."""
+        if options.exclude:
+            excluded = np.zeros_like(self.keep)
+            excluded[np.array(options.exclude) - 1] = True
+            self.keep &= ~excluded
+            self.findings.append(note("rows_excluded", **named_rows(self._table, excluded)))
+        dropped, culprits = np.zeros_like(self.keep), []
+        if options.where is not None:
+            dropped = self._filter(options.where)
+            self._refuse_unreadable(names(options.where), dropped)
+            culprits = [name for name in names(options.where) if (self._columns[name].absent() & dropped).any()]
+        self._refuse_unreadable(needed, self.keep)
+
+        def mark_gaps(rows: slice) -> list[str]:
+            gaps = {name: self._columns[name].absent(rows) & self.keep[rows] for name in needed}
+            found = [name for name in needed if gaps[name].any()]
+            for name in found:
+                dropped[rows] |= gaps[name]
+            return found
+
+        culprits += [name for found in over_pieces(mark_gaps, len(dropped), len(needed)) for name in found]
+        if dropped.any():
+            share = np.count_nonzero(dropped) / np.count_nonzero(self.keep)
+            columns = [name for name in self._columns if name in culprits]
+            details = Details(**named_rows(self._table, dropped), columns=columns)
+            self.findings.append(Finding("rows_dropped", "warning" if share > _WORRYING_SHARE else "note", details))
+            self.keep[dropped] = False
+
+    def _filter(self, where: Node) -> Mask:
+        """Returns the rows for which the condition is undecided."""
+        condition = Bound(with_units(where, self._columns, None), self._columns)
+        undecided, before = np.zeros_like(self.keep), np.count_nonzero(self.keep)
+        for rows in pieces(len(undecided), 1):
+            truth = condition(rows)
+            if ((truth != 0) & (truth != 1) & ~np.isnan(truth)).any():
+                raise DataError("where must be a condition, such as 'x > 0', but is '{text}'.", text=render(where))
+            self.keep[rows] &= truth != 0
+            undecided[rows] = self.keep[rows] & np.isnan(truth)
+        count = int(before - np.count_nonzero(self.keep))
+        self.findings.append(note("rows_filtered", where=render(where), count=count))
+        return undecided
+
+    def _refuse_unreadable(self, needed: Iterable[str], among: Mask) -> None:
+        for name in needed:
+            column = self._columns[name]
+            if column.unreadable is not None and column.spelling and (bad := column.unreadable & among).any():
+                found = named_rows(self._table, bad)
+                first = found["rows"][0] - 1
+                raise DataError(
+                    "In {place}, the column '{name}' has '{cell}', which is not {kind}. Correct such cells, or "
+                    "exclude their rows ({rows}). If the column holds categories, write C({spelt}).",
+                    place=self._table.place(first),
+                    name=name,
+                    cell=column.spelling(first)[:60],
+                    kind=say("a number") if column.kind == "number" else say("a time"),
+                    rows=listed(found["rows"], found["count"]),
+                    spelt=quote(name),
+                )
+
+    def weigh(self, weighting: Weighting, frozen: bool) -> None:
+        values = Bound(weighting.node, self._columns, frozen)
+        zero = np.zeros_like(self.keep)
+        for rows in pieces(len(zero), 1):
+            part = values(rows)
+            allowed = np.isfinite(part) & (part >= 0 if weighting.kind == "weights" else part > 1e-300)
+            if (bad := self.keep[rows] & ~allowed).any():
+                index = int(bad.argmax())
+                raise DataError(
+                    "Weights must be finite and not negative, but '{text}' is {value} in {place}."
+                    if weighting.kind == "weights"
+                    else "Standard deviations must be finite and above 0, but '{text}' is {value} in {place}.",
+                    text=weighting.text,
+                    value=number_label(part[index]),
+                    place=self._table.place(rows.start + index),
+                )
+            zero[rows] = self.keep[rows] & (part == 0)
+        if zero.any():
+            self.findings.append(note("zero_weight", **named_rows(self._table, zero)))
+            self.keep[zero] = False
+
+    def require_finite(self, label: str, node: Node, frozen: bool) -> None:
+        values = Bound(node, self._columns, frozen)
+
+        def check(rows: slice) -> None:
+            if (bad := self.keep[rows] & ~np.isfinite(values(rows))).any():
+                raise self._not_finite(label, node, rows.start + int(bad.argmax()))
+
+        if not isinstance(node, Name) or self._columns[node.name].values.dtype.kind == "f":
+            list(over_pieces(check, len(self.keep), 1))
+
+    def _not_finite(self, label: str, node: Node, row: int) -> DataError:
+        place = self._table.place(row)
+        if isinstance(node, Name):
+            return DataError("The column '{name}' is infinite in {place}.", name=node.name, place=place)
+        inputs = [self._columns[name] for name in names(node)]
+        values = [f"{column.name} = {number_label(column.values[row : row + 1][0])}" for column in inputs]
+        return DataError(
+            "'{label}' has no finite value in {place}, where {values}.", label=label, place=place, values=listed(values)
+        )
+
+    def require_rows(self) -> None:
+        if self.keep.any():
+            return
+        for name, column in self._columns.items():
+            if column.absent(ALL).all():
+                raise DataError("No rows are left to fit: the column '{name}' has no values.", name=name)
+        reasons = {
+            "rows_excluded": "{count} excluded",
+            "rows_filtered": "{count} ruled out by where",
+            "rows_dropped": "{count} with missing values",
+            "zero_weight": "{count} of weight zero",
+        }
+        counts = [say(reasons[finding.code], count=finding.details["count"]) for finding in self.findings]
+        raise DataError("No rows are left to fit: {reasons}.", reasons=listed(counts))

@@ -1,0 +1,29 @@
+"""Anything that a user may pass as data, opened as a table."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from leastwise.base.errors import DataError
+from leastwise.tables.files import open_file
+from leastwise.tables.frames import in_order, open_frame
+from leastwise.tables.table import Table
+
+
+def open_table(data: Any, unnamed: Sequence[str] | None = None) -> Table:
+    """Bare values are accepted if `unnamed` says which columns they are."""
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, str | os.PathLike):
+        return open_file(Path(data).expanduser())
+    frame = open_frame(data)
+    if frame is not None:
+        return frame
+    if unnamed is None or data is None:
+        raise DataError(
+            "The data must be a path, a pandas, polars or Arrow table, or a dict of columns, not {kind}. "
+            "Pass arrays as x= and y=.",
+            kind=type(data).__name__,
+        )
+    return in_order(data, unnamed)
