@@ -31,7 +31,7 @@ def evaluate(node: Node, value_of: Callable[[str], Any]) -> Any:
 
 def constant(node: Node) -> float:
     """The value of an expression without names."""
-    return float(evaluate(node, {}.__getitem__))
+    return float(evaluate(node, lambda _: np.nan))
 
 
 def substitute(node: Node, **values: Node) -> Node:

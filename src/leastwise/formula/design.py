@@ -98,7 +98,9 @@ def build_design(formula: Formula, variables: tuple[Variable, ...]) -> Design:
         categories = [index for index in powers if variables[index].levels]
         _check_categories(term, categories, index_of, variables)
         numeric = frozenset(item for item in powers.items() if item[0] not in categories)
-        subsets = [frozenset(subset) for size in range(len(categories) + 1) for subset in combinations(categories, size)]
+        subsets = [
+            frozenset(subset) for size in range(len(categories) + 1) for subset in combinations(categories, size)
+        ]
         new = [subset for subset in subsets if (numeric, subset) not in spanned]
         spanned.update((numeric, subset) for subset in new)
         for coding in _codings(new):

@@ -13,7 +13,9 @@ from leastwise.formula.tree import in_backticks
 
 MOST_CHARACTERS = 100_000
 
-_PLAIN_SIGNS = str.maketrans("～＋－−–＊×·／÷＾：（），＝＜＞“”‘’０１２３４５６７８９．", "~+---***//^:(),=<>\"\"''0123456789.")
+_PLAIN_SIGNS = str.maketrans(
+    "～＋－−–＊×·／÷＾：（），＝＜＞“”‘’０１２３４５６７８９．", "~+---***//^:(),=<>\"\"''0123456789."
+)
 _SAME_SIGN = {"**": "^", "&&": "and", "&": "and", "||": "or", "|": "or", "!": "not", "≤": "<=", "≥": ">=", "≠": "!="}
 _NAME_CHARACTER = r"""[^\s\-+*/^:~(),=<>!&|"'`≤≥≠²³]"""
 _ENDS_NAME = re.compile(rf"(?!{_NAME_CHARACTER})")

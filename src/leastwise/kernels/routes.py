@@ -69,7 +69,7 @@ def product(left: Wide, right: Wide) -> Wide:
     """The matrix product, in two floats."""
     width = right.shape[2]
     out = np.empty((2, left.shape[1], width))
-    calls = np.count_nonzero(left[0]) if _spent <= _PATIENCE else 0
+    calls = int(np.count_nonzero(left[0])) if _spent <= _PATIENCE else 0
     kernels = _compiled() if worth_compiling(calls, calls * width) else matrices
     kernels.multiply_into(out, np.ascontiguousarray(left), np.ascontiguousarray(right), width)
     return out

@@ -149,7 +149,9 @@ class Basis:
                 scale, shift = map(Fraction, self.rescale[:, variable].tolist())
                 factors.append(
                     {
-                        ((variable, lower),) if lower else (): comb(power, lower) * shift ** (power - lower) / scale**power
+                        ((variable, lower),) if lower else (): comb(power, lower)
+                        * shift ** (power - lower)
+                        / scale**power
                         for lower in range(0 if shift else power, power + 1)
                     }
                 )
@@ -165,7 +167,7 @@ class Basis:
         errors = norms[column]
         if not self.is_design:
             errors = errors + np.abs(self.rescale[1, variable]) * norms[lower]
-        return np.bincount(column, roundings[variable] * power * errors, len(norms))
+        return np.asarray(np.bincount(column, roundings[variable] * power * errors, len(norms)), np.float64)
 
     def suits(self, ranges: Floats) -> bool:
         """Whether inputs with these least and greatest values keep their digits, and stay clear of overflow."""

@@ -53,6 +53,16 @@ class LinearModel:
     inverse: Node | None  # the response's column from the response, called `f`, if it is a function of one
     findings: tuple[Finding, ...]
 
+    @property
+    def is_line(self) -> bool:
+        """Whether it is an intercept and a slope, in one number."""
+        columns = self.design.columns
+        is_shaped = len(columns) == self.sums.rank == 2 and (columns[0].monomial, columns[1].monomial) == (
+            (),
+            ((0, 1),),
+        )
+        return is_shaped and not self.design.variables[0].levels
+
     @cached_property
     def influences(self) -> Floats:
         """Row i makes scaled coefficient i from the response's parts along the remainders of norm 1."""

@@ -50,10 +50,10 @@ class Moments:
             return self.count == other.count and bool((difference <= 1e-26 * np.outer(self.norms, self.norms)).all())
 
 
-def over_rows(sample: Sample, work: Callable[[list[Array], bool], Result], width: int, cost: float) -> list[Result]:
-    """Run `work` on each piece's inputs, telling it whether to compile. `cost` counts the operations on one row."""
-    compiled = routes.worth_compiling_pass(sample.count, cost)
-    return list(over_pieces(lambda rows: work(sample.inputs(rows), compiled), sample.length, width))
+def over_rows(sample: Sample, work: Callable[[list[Array], bool], Result], transform: Wide) -> list[Result]:
+    """Run `work` on each piece's inputs, telling it whether to compile. `transform` is what it applies."""
+    compiled = routes.worth_compiling_pass(sample.count, int(np.count_nonzero(transform[0])))
+    return list(over_pieces(lambda rows: work(sample.inputs(rows), compiled), sample.length, transform.shape[2]))
 
 
 def measure(sample: Sample, basis: Basis, transform: Wide = routes.NO_TRANSFORM) -> Moments:

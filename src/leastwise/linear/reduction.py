@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from math import ldexp, log2
+from math import inf, ldexp, log2
 from typing import TypeAlias
 
 import numpy as np
@@ -21,6 +21,14 @@ def exponent(value: Fraction) -> int:
 
 def shifted(value: Fraction, power: int) -> Fraction:
     return value * (1 << power) if power > 0 else value / (1 << -power) if power else value
+
+
+def nearest_float(value: Fraction) -> float:
+    """Infinite if it is too large."""
+    try:
+        return float(value)
+    except OverflowError:
+        return inf if value > 0 else -inf
 
 
 def subtract(target: Sparse, factor: Fraction, source: Sparse) -> None:

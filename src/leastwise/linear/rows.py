@@ -53,7 +53,7 @@ def project(sample: Sample, basis: Basis, transform: Wide, weighted: bool = Fals
     def work(inputs: list[Array], compiled: bool) -> Floats:
         return routes.combine(inputs, recipe, transform, compiled)
 
-    parts = over_rows(sample, work, recipe.size, np.count_nonzero(transform[0]))
+    parts = over_rows(sample, work, transform)
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
 

@@ -175,7 +175,7 @@ def _finish(
         values = product(effects, loadings)[0, 0, :last]
         if is_exact:  # a coefficient that rounding could have caused, and that matters no more than rounding
             doubts = np.abs(loadings[0, :, :last].T) @ _inverse_norms(squares) * limit
-            for index in np.flatnonzero((np.abs(values) <= doubts) & (values != 0)):
+            for index in np.flatnonzero((np.abs(values) <= doubts) & (values != 0)).tolist():
                 values[index] *= abs(values[index]) * column_norm(index) > 64 * limit
         if shares is not None:
             with np.errstate(over="ignore"):

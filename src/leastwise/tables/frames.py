@@ -29,6 +29,12 @@ class Frame(Table):
     def column(self, name: str, as_text: bool = False) -> Column:
         return self.beside(name, self._get(self._positions[name]), as_text)
 
+    def spelt(self, name: str) -> pl.Series:
+        return self.original(name).cast(pl.String)
+
+    def original(self, name: str) -> pl.Series:
+        return pl.Series(self._get(self._positions[name]))
+
     def beside(self, name: str, values: Any, as_text: bool = False) -> Column:
         if self.index is not None and is_pandas(values, "Series") and not values.index.equals(self.index):
             raise DataError(

@@ -8,6 +8,7 @@ import numpy as np
 
 from leastwise.base.columns import Column
 from leastwise.base.errors import OptionError
+from leastwise.base.text import listed, say
 from leastwise.formula.parser import parse_over
 from leastwise.formula.tree import Name, Node, Number, names, render
 from leastwise.tables.table import Table
@@ -35,7 +36,11 @@ class RowOptions:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return names(*filter(None, (self.weighting and self.weighting.node, self.where)))
+        return names(*self.weight_nodes, *([self.where] if self.where else []))
+
+    @property
+    def weight_nodes(self) -> tuple[Node, ...]:
+        return (self.weighting.node,) if self.weighting else ()
 
 
 NO_OPTIONS = RowOptions()
@@ -87,3 +92,15 @@ def _row_numbers(exclude: Any, length: int) -> tuple[int, ...]:
                 number=repr(number) if isinstance(number, str) else str(number),
             )
     return tuple(sorted({int(number) for number in numbers}))
+
+
+def given_again(table: Table, options: RowOptions, values: dict[str, Any]) -> dict[str, Column]:
+    """The options of a saved fit that were arrays, and so were not saved, as columns."""
+    _row_numbers(options.exclude, table.length)
+    wanted = {name[1:-1] for name in options.columns if name == array_name(name[1:-1]) and name not in table.names}
+    if wanted != set(values):
+        raise OptionError(
+            "Beside the data, with_data needs exactly those options that were arrays: {wanted}.",
+            wanted=listed(sorted(wanted)) or say("none"),
+        )
+    return {array_name(option): table.beside(array_name(option), array) for option, array in values.items()}

@@ -91,7 +91,7 @@ def draw(
     needed = formula.columns
     wanted = needed
     if options.columns:
-        needed = names(*map(Name, needed), *filter(None, [options.weighting and options.weighting.node]))
+        needed = names(*map(Name, needed), *options.weight_nodes)
         wanted = tuple(name for name in dict.fromkeys(needed + options.columns) if name not in arrays)
     as_text = formula.declared_categories.difference(options.columns)
     columns, owned = _own(table, table.columns(wanted, as_text), arrays)
@@ -100,7 +100,9 @@ def draw(
     if is_simple and not (screen or options.exclude or options.where or formula.has_categories):
         trusted = numeric_variables(formula)
         readers = _readers(trusted, {}, options.weighting, columns, False)
-        return Sample(columns, table.length, trusted, readers, options, None, False, owned, tuple(findings), table.lines)
+        return Sample(
+            columns, table.length, trusted, readers, options, None, False, owned, tuple(findings), table.lines
+        )
     sieve = Screen(table, columns)
     sieve.choose(options, needed)
     sieve.require_rows()
@@ -129,10 +131,18 @@ def draw(
 
 
 def replay(
-    table: Table, variables: Sequence[Variable], options: RowOptions, arrays: Mapping[str, Column], hold: bool = False
+    table: Table,
+    variables: Sequence[Variable],
+    options: RowOptions,
+    arrays: Mapping[str, Column],
+    hold: bool = False,
+    lenient: bool = False,
 ) -> Sample:
-    """The variables of an earlier fit, read from another table. With `hold`, the sample may be kept for later."""
-    needed = names(*(v.node for v in variables), *filter(None, [options.weighting and options.weighting.node]))
+    """The variables of an earlier fit, read from another table.
+
+    With `hold`, the sample may be kept for later. With `lenient`, rows with impossible weights are left out.
+    """
+    needed = names(*(v.node for v in variables), *options.weight_nodes)
     numeric = names(*(v.node for v in variables if not (v.levels and isinstance(v.node, Name))))
     headers = {name: find_column(name, table.names) for name in needed + options.columns if name not in arrays}
     as_text = frozenset(headers[name] for name in headers if name not in numeric + options.columns)
@@ -144,7 +154,7 @@ def replay(
     sieve = Screen(table, columns)
     sieve.choose(options, needed)
     if options.weighting:
-        sieve.weigh(options.weighting, frozen=True)
+        sieve.weigh(options.weighting, frozen=True, lenient=lenient)
     codes = {}
     for index, variable in enumerate(variables):
         if variable.levels:

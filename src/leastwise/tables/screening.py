@@ -97,12 +97,14 @@ class Screen:
                     spelt=quote(name),
                 )
 
-    def weigh(self, weighting: Weighting, frozen: bool) -> None:
+    def weigh(self, weighting: Weighting, frozen: bool, lenient: bool = False) -> None:
         values = Bound(weighting.node, self._columns, frozen)
         zero = np.zeros_like(self.keep)
         for rows in pieces(len(zero), 1):
             part = values(rows)
             allowed = np.isfinite(part) & (part >= 0 if weighting.kind == "weights" else part > 1e-300)
+            if lenient:
+                self.keep[rows] &= allowed
             if (bad := self.keep[rows] & ~allowed).any():
                 index = int(bad.argmax())
                 raise DataError(

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+import polars as pl
+
 from leastwise.base.arrays import Ints
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError
@@ -34,6 +36,19 @@ class Table(ABC):
 
     @abstractmethod
     def column(self, name: str, as_text: bool = False) -> Column: ...
+
+    @abstractmethod
+    def spelt(self, name: str) -> pl.Series:
+        """A column as text, for showing."""
+
+    def original(self, name: str) -> pl.Series:
+        """A column as it was given, for passing on."""
+        return self.spelt(name)
+
+    def joined(self, results: pl.DataFrame) -> pl.DataFrame:
+        """The table's own columns, followed by some results."""
+        own = {f"{name}_given" if name in results else name: self.original(name) for name in self.names if name}
+        return pl.DataFrame(own).hstack(results)
 
     def beside(self, name: str, values: Any, as_text: bool = False) -> Column:
         """Values from elsewhere as a column, with one for each row of the table."""

@@ -1,0 +1,94 @@
+"""The vocabulary that every kind of fit speaks."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, ClassVar, NoReturn
+
+import polars as pl
+
+from leastwise.api.model_file import write_model
+from leastwise.api.plain import plain
+from leastwise.base.arrays import Floats, read_only
+from leastwise.base.records import Finding
+from leastwise.linear.distributions import check_level, ratio, t_p_value
+from leastwise.linear.intervals import coefficient_table
+from leastwise.report.document import Block
+from leastwise.report.findings import notices, sentence
+from leastwise.report.terminal import as_text
+from leastwise.tables.writing import PathLike
+
+
+class Immutable:
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
+        raise AttributeError(f"A {type(self).__name__} cannot be changed.")
+
+    __delattr__ = __setattr__
+
+
+class Fit(Immutable, ABC):
+    """A fitted model. It cannot be changed, and what is undefined in it is NaN (in a table, null)."""
+
+    kind: ClassVar[str]
+    formula: str
+    terms: tuple[str, ...]
+    level: float
+    findings: tuple[Finding, ...]
+    _df: float  # of tests and intervals; infinite if the variance is known
+    _path: str | None  # of the data
+
+    @property
+    @abstractmethod
+    def estimates(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def std_errors(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def covariance(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def statistics(self) -> Any: ...
+
+    @abstractmethod
+    def document(self) -> list[Block]:
+        """What `print` shows, but for the findings."""
+
+    @abstractmethod
+    def _stored(self) -> dict[str, Any]: ...
+
+    @cached_property
+    def p_values(self) -> Floats:
+        """For the two-sided test of each coefficient against 0."""
+        return read_only(t_p_value(ratio(self.estimates, self.std_errors), self._df))
+
+    @property
+    def coefficients(self) -> pl.DataFrame:
+        """A row for each term: estimate, standard error, test against 0, and interval."""
+        return self.intervals(self.level)
+
+    def intervals(self, level: float) -> pl.DataFrame:
+        """The table of coefficients, with intervals at another level."""
+        return coefficient_table(self.terms, self.estimates, self.std_errors, self._df, check_level(level))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The results as plain values, as `--json` prints them."""
+        parts = {"coefficients": self.coefficients, "statistics": self.statistics}
+        return plain({"kind": self.kind, "formula": self.formula, **parts, "findings": with_messages(self.findings)})
+
+    def save(self, path: PathLike) -> None:
+        """Write the fit, without its rows, for `leastwise.load` and `leastwise predict`."""
+        summary = {"formula": self.formula, "coefficients": self.coefficients, "statistics": self.statistics}
+        write_model(path, self.kind, summary, self._stored(), [self._path])
+
+    def __str__(self) -> str:
+        return as_text([*self.document(), *notices(self.findings)])
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def with_messages(findings: tuple[Finding, ...]) -> list[dict[str, Any]]:
+    return [{**plain(finding), "message": sentence(finding)} for finding in findings]

@@ -1,0 +1,66 @@
+"""The ways of saying what to fit: a formula and a table, a table alone, or arrays."""
+
+import os
+from typing import Any
+
+from leastwise.base.errors import DataError, FormulaError, LeastwiseError, OptionError
+from leastwise.base.records import Finding, note
+from leastwise.base.text import quoted, say
+from leastwise.formula.terms import Formula, parse_formula, plain_formula
+from leastwise.formula.tree import names, quote
+from leastwise.tables.frames import from_arrays
+from leastwise.tables.options import RowOptions
+from leastwise.tables.sources import open_table
+from leastwise.tables.table import Table
+
+
+def open_inputs(formula: Any, data: Any, x: Any, y: Any) -> tuple[str | None, Table]:
+    """The formula's text, if there is one, and the table."""
+    if x is not None or y is not None:
+        if x is None or y is None or data is not None:
+            raise OptionError("Give either a formula and data, or both x and y.")
+        return formula, from_arrays(x, y)
+    if data is None:
+        if formula is None or (isinstance(formula, str) and "~" in formula and not os.path.exists(formula)):
+            raise OptionError("There are no data. Give a formula and data, or both x and y.")
+        return None, open_table(formula)
+    if formula is not None and not isinstance(formula, str):
+        raise OptionError("The formula comes first, then the data. Pass arrays by name, as x= and y=.")
+    return formula, open_table(data)
+
+
+def formula_for(
+    text: str | None, table: Table, options: RowOptions, from_xy: bool, intercept: bool = True
+) -> tuple[Formula, tuple[Finding, ...]]:
+    """With no text, arrays are fitted as given, and a table's second numeric column on its first."""
+    reserved = table.implicit + names(*options.weight_nodes)
+    if text is not None:
+        return parse_formula(text if intercept else f"{text} - 1", table.names, reserved), ()
+    if from_xy:
+        return plain_formula(table.names[-1], table.names[:-1], intercept), ()
+    predictor, response = two_numeric_columns(table, reserved)
+    assumed = note("formula_assumed", response=response, predictor=predictor)
+    return plain_formula(response, (predictor,), intercept), (assumed,)
+
+
+def two_numeric_columns(table: Table, reserved: tuple[str, ...]) -> tuple[str, str]:
+    if not table.length:
+        raise DataError("The data have no rows.")
+    numeric = [name for name in dict.fromkeys(table.names) if name not in reserved and _holds_numbers(table, name)]
+    if len(numeric) != 2:
+        shown = [*numeric, *table.names, "x", "y"] if len(numeric) > 1 else [*table.names, "x", "y"]
+        raise FormulaError(
+            'A formula is needed, such as "{example}", since the table does not have exactly two numeric columns. '
+            "Its columns are {known}.",
+            example=f"{quote(shown[1])} ~ {quote(shown[0])}",
+            known=quoted(table.names) or say("none"),
+        )
+    return numeric[0], numeric[1]
+
+
+def _holds_numbers(table: Table, name: str) -> bool:
+    try:
+        column = table.column(name)
+    except LeastwiseError:
+        return False
+    return column.kind == "number" and (column.unreadable is not None or not column.absent().all())

@@ -1,0 +1,98 @@
+"""The parts that every kind of saved model has, to plain values and back. Bad values raise a built-in error."""
+
+from collections.abc import Iterable, Mapping
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from leastwise.base.arrays import Floats
+from leastwise.base.records import Details, Finding
+from leastwise.formula.design import Variable
+from leastwise.formula.parser import parse
+from leastwise.formula.tree import Node, quote, render
+from leastwise.report.findings import sentence
+from leastwise.tables.options import RowOptions, Weighting
+
+
+def require(condition: object) -> None:
+    if not condition:
+        raise ValueError
+
+
+def store(value: Any) -> Any:
+    """JSON has no NaN or infinity, so those are written as text."""
+    if isinstance(value, np.ndarray):
+        return value.tolist() if np.isfinite(value).all() else store(value.tolist())
+    if isinstance(value, float):
+        return float(value) if isfinite(value) else str(value)
+    if isinstance(value, Mapping):
+        return {str(key): store(item) for key, item in value.items()}
+    return [store(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def floats(values: Any, *shape: int) -> Floats:
+    array = np.array(values, np.float64)
+    require(array.shape == shape)
+    return array
+
+
+def store_node(node: Node | None) -> str | None:
+    return None if node is None else render(node, quote)
+
+
+def restore_node(text: str | None) -> Node | None:
+    return None if text is None else parse(text)
+
+
+def store_variable(variable: Variable) -> dict[str, Any]:
+    return {"label": variable.label, "expression": store_node(variable.node), "levels": variable.levels}
+
+
+def restore_variable(stored: Any) -> Variable:
+    levels = None if stored["levels"] is None else tuple(map(str, stored["levels"]))
+    require(levels is None or len(levels) > 1)
+    return Variable(str(stored["label"]), parse(stored["expression"]), levels)
+
+
+def store_options(options: RowOptions) -> dict[str, Any]:
+    weighting = options.weighting
+    return {
+        "weighting": weighting and {"kind": weighting.kind, "expression": store_node(weighting.node)},
+        "where": store_node(options.where),
+        "exclude": options.exclude,
+    }
+
+
+def restore_options(stored: Any) -> RowOptions:
+    weighting = stored["weighting"] and Weighting(stored["weighting"]["kind"], parse(stored["weighting"]["expression"]))
+    require(weighting is None or weighting.kind in ("weights", "sd"))
+    return RowOptions(weighting, restore_node(stored["where"]), tuple(map(int, stored["exclude"])))
+
+
+def store_findings(findings: Iterable[Finding]) -> list[dict[str, Any]]:
+    """A detail that is not finite is wrapped, so that it cannot be taken for a name."""
+
+    def detail(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return [detail(item) for item in value]
+        return {"number": str(value)} if isinstance(value, float) and not isfinite(value) else value
+
+    return [
+        {"code": one.code, "severity": one.severity, "details": {key: detail(v) for key, v in one.details.items()}}
+        for one in findings
+    ]
+
+
+def restore_findings(stored: Any) -> tuple[Finding, ...]:
+    def detail(value: Any) -> Any:
+        if isinstance(value, list):
+            return [detail(item) for item in value]
+        return float(value["number"]) if isinstance(value, dict) else value
+
+    findings = tuple(
+        Finding(one["code"], one["severity"], Details(**{key: detail(v) for key, v in one["details"].items()}))
+        for one in stored
+    )
+    require(all(finding.severity in ("note", "warning") and sentence(finding) for finding in findings))
+    return findings

@@ -1,0 +1,64 @@
+"""What the commands share: options for choosing rows, and gathering output."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from cyclopts import Parameter
+
+from leastwise.api.plain import to_json
+from leastwise.base.errors import OptionError
+from leastwise.report.document import Block
+from leastwise.report.terminal import as_text
+
+
+@Parameter(name="*", group="Rows and weights")
+@dataclass(frozen=True)
+class RowArguments:
+    """
+    Args:
+        weights: Relative 1/variance of each row: a column, or an expression such as "1/x^2".
+        sd: Known standard deviations: a column, an expression or one number.
+        where: Use only the rows that meet a condition, such as "x > 0".
+        exclude: Row numbers to leave out, counted from 1 below the header, such as 3,7,10-12.
+    """
+
+    weights: str | None = None
+    sd: str | None = None
+    where: str | None = None
+    exclude: list[str] | None = None
+
+    def keywords(self) -> dict[str, Any]:
+        excluded = None if self.exclude is None else _row_numbers(",".join(self.exclude))
+        return {"weights": self.weights, "sd": self.sd, "where": self.where, "exclude": excluded}
+
+
+ALL_ROWS = RowArguments()
+
+
+def _row_numbers(text: str) -> list[int]:
+    numbers: list[int] = []
+    for part in filter(None, re.split(r"[,，\s]+", text)):
+        found = re.fullmatch(r"(\d{1,12})(?:-(\d{1,12}))?", part)
+        span = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
+        if not 0 < len(span) <= 10**7:
+            raise OptionError("--exclude takes row numbers, such as 3,7,10-12, not '{part}'.", part=part)
+        numbers.extend(span)
+    return numbers
+
+
+@dataclass
+class Output:
+    """Nothing is printed until all has been worked out, so that an error leaves no half result."""
+
+    as_json: bool
+    values: dict[str, Any] = field(default_factory=dict)
+    blocks: list[Block] = field(default_factory=list)
+
+    def add(self, blocks: Sequence[Block], **values: Any) -> None:
+        self.blocks.extend(blocks)
+        self.values.update(values)
+
+    def show(self) -> None:
+        print(to_json(self.values) if self.as_json else as_text(self.blocks))

@@ -1,0 +1,112 @@
+"""`leastwise predict`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from leastwise.api.linear_fit import LinearFit
+from leastwise.api.loading import load
+from leastwise.base.errors import OptionError
+from leastwise.base.names import find_column
+from leastwise.base.text import say
+from leastwise.cli.common import Output
+from leastwise.report.document import Paragraph
+from leastwise.report.findings import row_count, sentence
+from leastwise.report.tables import prediction_section
+from leastwise.tables.files import TextTable
+from leastwise.tables.sources import open_table
+from leastwise.tables.table import Table
+from leastwise.tables.writing import write_table
+
+
+def predict(
+    model: str,
+    file: str | None = None,
+    /,
+    *,
+    at: list[str] | None = None,
+    level: float | None = None,
+    readings: int = 1,
+    simultaneous: bool = False,
+    weights: str | None = None,
+    sd: str | None = None,
+    output: str | None = None,
+    json: bool = False,
+) -> None:
+    """Predict from a saved model, with intervals.
+
+    Example: leastwise predict model.json new.csv
+
+    Args:
+        model: A file written by --save.
+        file: A table of new rows, with the model's predictors.
+        at: In place of a file, a point such as "age=10" or "a=1,g=B". May be repeated.
+        level: The confidence level; by default that of the fit.
+        readings: Give the interval for the mean of this many new readings.
+        simultaneous: Widen the intervals of the mean to hold for the whole line at once.
+        weights: The weight of each new reading, after a weighted fit.
+        sd: The standard deviation of each new reading, after a fit with --sd.
+        output: Write the new rows with their predictions to this table.
+        json: Print one JSON object.
+    """
+    if (file is None) == (at is None):
+        raise OptionError("Give either a file of new rows or --at.")
+    fit, shown = load(model), Output(json)
+    table = typed_rows(at, fit.predictors) if at else open_table(file)
+    options: dict[str, Any] = {"readings": readings, "simultaneous": simultaneous, "weights": weights, "sd": sd}
+    if output is None:
+        add_predictions(shown, fit, table, level, **options)
+    else:
+        predictions = fit.predict(table, level, **options)
+        write_table(output, table.joined(predictions), [model, file])
+        wrote = say("Wrote {rows} to {path}.", rows=row_count(table.length), path=output)
+        shown.add([Paragraph(" ".join([wrote, *_remarks(fit, predictions, options)]))], output=output)
+    shown.show()
+
+
+def typed_rows(points: Sequence[str], predictors: Sequence[str]) -> Table:
+    """Points such as "a=1,g=B". With one predictor, its values alone will do."""
+    rows = []
+    for point in points:
+        pairs = [part.rpartition("=") for part in re.split("[,，]", point)]
+        if len(predictors) == 1:
+            find_column(pairs[0][0].strip() or predictors[0], predictors)
+            rows += [{find_column(name.strip() or predictors[0], predictors): value} for name, _, value in pairs]
+            continue
+        rows.append({find_column(name.strip(), predictors): value for name, sign, value in pairs if sign})
+        if len(rows[-1]) != len(predictors) or len(pairs) != len(predictors):
+            raise OptionError('--at needs "{form}".', form=",".join(f"{name}=..." for name in predictors))
+    return TextTable(pl.DataFrame(rows))
+
+
+def add_predictions(output: Output, fit: LinearFit, table: Table, level: float | None = None, **options: Any) -> None:
+    predictions = fit.predict(table, level, **options)
+    remarks = list(_remarks(fit, predictions, options))
+    if output.as_json:
+        output.add([], predictions=predictions, prediction_notes=remarks)
+        return
+    inputs = {name: table.spelt(find_column(name, table.names)).fill_null("").to_list() for name in fit.predictors}
+    output.add(prediction_section(inputs, predictions, fit.predicted, level or fit.level, remarks))
+
+
+def _remarks(fit: LinearFit, predictions: pl.DataFrame, options: dict[str, Any]) -> Iterator[str]:
+    readings = options.get("readings", 1)
+    yield say(
+        "The first interval is for {mean}, the second for {new}.",
+        mean=say("the whole line at once") if options.get("simultaneous") else say("the mean response"),
+        new=say("the mean of {count} new readings", count=readings) if readings > 1 else say("one new reading"),
+    )
+    if fit.predicted != fit.response:
+        yield say("Transformed back from {response}, the fit is a median, not a mean.", response=fit.response)
+    fit_gaps, flags = predictions["fit"].is_null(), predictions["extrapolated"]
+    if flags.any():
+        yield say("Outside the range of the fitted data: {rows}.", rows=row_count(int(flags.sum())))
+    if flags.has_nulls():
+        yield say("Empty because a predictor is missing: {rows}.", rows=row_count(flags.null_count()))
+    if (fit_gaps & flags.is_not_null()).any():
+        yield say("A row is empty if it needs a term that could not be estimated.")
+    if (predictions["pred_low"].is_null() & predictions["conf_low"].is_not_null()).any():
+        reasons = [sentence(finding) for finding in fit.findings if finding.code == "prediction_needs_weight"]
+        yield reasons[0] if reasons else say("Where a new reading has no weight, its interval is empty.")

@@ -1,0 +1,75 @@
+"""Tables of estimates and predictions with their intervals, for any kind of fit."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from leastwise.base.arrays import Floats, Mask
+from leastwise.base.errors import OptionError
+from leastwise.formula.calculus import derivative, evaluate
+from leastwise.formula.tree import Node
+from leastwise.linear.distributions import f_critical, ratio, t_critical, t_p_value
+from leastwise.tables.results import result_table
+
+
+def coefficient_table(terms: Sequence[str], estimates: Floats, errors: Floats, df: float, level: float) -> pl.DataFrame:
+    statistics, margins = ratio(estimates, errors), t_critical(level, df) * errors
+    return result_table(
+        term=list(terms),
+        estimate=estimates.copy(),
+        std_error=errors.copy(),
+        statistic=statistics,
+        p_value=t_p_value(statistics, df),
+        conf_low=estimates - margins,
+        conf_high=estimates + margins,
+    )
+
+
+def check_readings(readings: Any) -> int:
+    if not isinstance(readings, Integral) or int(readings) < 1:
+        raise OptionError("readings must be a whole number above 0, not {value}.", value=str(readings))
+    return int(readings)
+
+
+def band_multiplier(level: float, df: float, simultaneous: int) -> float:
+    """Student's t; or, for a band that holds over all `simultaneous` dimensions, that of Working and Hotelling."""
+    return float(np.sqrt(simultaneous * f_critical(level, simultaneous, df)) if simultaneous else t_critical(level, df))
+
+
+def prediction_table(
+    fit: Floats,
+    errors: Floats,
+    margins: tuple[Floats, Floats],
+    extrapolated: Mask,
+    keep: Mask | None,
+    inverse: Node | None,
+) -> pl.DataFrame:
+    """`margins` are those of the mean and of a new reading. Rows that `keep` leaves out come back null."""
+    limits = [fit - margins[0], fit + margins[0], fit - margins[1], fit + margins[1]]
+    if inverse is not None:
+        fit, errors, limits = _transformed_back(inverse, fit, errors, limits)
+    names = ("conf_low", "conf_high", "pred_low", "pred_high")
+    table = result_table(fit=fit, std_error=errors, **dict(zip(names, limits, strict=True)), extrapolated=extrapolated)
+    if keep is None:
+        return table
+    return table.select(
+        pl.all().gather(pl.Series(np.where(keep, keep.cumsum() - 1, np.nan), nan_to_null=True).cast(int))
+    )
+
+
+def _transformed_back(
+    inverse: Node, fit: Floats, errors: Floats, limits: list[Floats]
+) -> tuple[Floats, Floats, list[Floats]]:
+    """The median and its limits in the response's own units; the standard error is to first order."""
+    centre = evaluate(inverse, lambda _: fit)
+    slope = evaluate(derivative(inverse, "f"), lambda _: fit)
+    ends = [evaluate(inverse, {"f": limit}.__getitem__) for limit in limits]
+    turned = []
+    for first, second in (ends[:2], ends[2:]):
+        low, high = np.where(slope < 0, second, first), np.where(slope < 0, first, second)
+        # A limit that has passed a pole, as 1/y does at 0, is no limit.
+        turned += [np.where(low > centre, -np.inf, low), np.where(high < centre, np.inf, high)]
+    return centre, np.abs(slope) * errors, turned

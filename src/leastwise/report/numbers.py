@@ -1,0 +1,39 @@
+"""Numbers as people read them."""
+
+import re
+from math import floor, isnan, log10
+
+UNDEFINED = "-"
+
+
+def number(value: float | None, digits: int = 6) -> str:
+    if value is None or isnan(value):
+        return UNDEFINED
+    if 10**digits <= abs(value) < 10 ** (digits + 3):
+        return f"{value:.0f}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.{digits}g}")
+
+
+def digits_for(value: float | None, tolerance: float | None, least: int = 6) -> int:
+    """The significant digits that show a value to within a tolerance."""
+    if not value or not tolerance or not 0 < abs(value / tolerance) < 1e300:
+        return least
+    return max(least, floor(log10(abs(value))) - floor(log10(tolerance)) + 1)
+
+
+def resolved(value: float | None, error: float | None) -> str:
+    """A value with at least the digits that its standard error makes meaningful."""
+    return number(value, 15 if error == 0 else min(17, digits_for(value, error and error / 10)))
+
+
+def p_value(value: float | None) -> str:
+    return "<1e-300" if value is not None and value < 1e-300 else number(value, 3)
+
+
+def near_one(value: float) -> str:
+    """R² or r, never rounded to 1."""
+    return number(value, min(17, digits_for(value, (1 - abs(value)) / 10 if abs(value) < 1 else None, 4)))
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:.10g}%"
