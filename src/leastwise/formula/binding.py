@@ -61,7 +61,19 @@ class Bound:
         self._node = rewrite(node, self._bind)
 
     def __call__(self, rows: slice) -> Floats:
-        values = evaluate(self._node, lambda name: self._readers[name](rows))
+        """NaN wherever an input is not finite, even if the expression would hide that, as exp(-x) does."""
+        inputs = {name: read(rows) for name, read in self._readers.items()}
+        values = evaluate(self._node, inputs.__getitem__)
+        for column in inputs.values() if isinstance(self._node, Apply) else ():
+            if not (finite := np.isfinite(column)).all():
+                values = np.where(finite, values, np.nan)
+        return self._for_each(rows, values)
+
+    def truth(self, rows: slice) -> Floats:
+        """As a condition: 1, 0, or NaN where a missing value leaves it open."""
+        return self._for_each(rows, evaluate(self._node, lambda name: self._readers[name](rows)))
+
+    def _for_each(self, rows: slice, values: Floats) -> Floats:
         return values if values.ndim else np.broadcast_to(values, len(range(self._length)[rows]))
 
     def rounding(self, rows: slice) -> float:

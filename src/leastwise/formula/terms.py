@@ -191,7 +191,9 @@ class _Algebra:
         first, second = node.operands
         if first == second and not is_call(first, "+", "."):
             raise pointing(self.text, node.at, "For the square, write {name}^2.", name=render(first, quote, 10))
-        if node.head == "*" and not all(names(side) or is_call(side, ".") for side in node.operands):
+        if node.head == "*" and not all(
+            names(side) or any(is_call(part, ".") for part in walk(side)) for side in node.operands
+        ):
             raise self._needs_wrapping(node)
         left, right = self.expand(first), self.expand(second)
         self._check_count(len(left) * len(right), node)

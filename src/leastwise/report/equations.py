@@ -56,7 +56,7 @@ def _tolerance(model: LinearModel) -> float:
     """A thousandth of the scatter of the most precise row; for a perfect fit, next to nothing."""
     sums = model.sums
     heaviest = model.moments.ranges[1, -1] if model.basis.weighted else 1.0
-    scatter = max(1e-3 * sqrt(sums.residual), 1e-11 * sqrt(sums.explained)) / sqrt(sums.n)
+    scatter = (1e-3 * sqrt(sums.residual) or 1e-11 * sqrt(sums.explained)) / sqrt(sums.n)
     largest = float(np.abs(model.moments.ranges[:, len(model.design.variables)]).max())
     return max(float(np.ldexp(scatter, sums.exponent) / heaviest), 1e-14 * largest)
 

@@ -71,7 +71,7 @@ class Screen:
         condition = Bound(with_units(where, self._columns, None), self._columns)
         undecided, before = np.zeros_like(self.keep), np.count_nonzero(self.keep)
         for rows in pieces(len(undecided), 1):
-            truth = condition(rows)
+            truth = condition.truth(rows)
             if ((truth != 0) & (truth != 1) & ~np.isnan(truth)).any():
                 raise DataError("where must be a condition, such as 'x > 0', but is '{text}'.", text=render(where))
             self.keep[rows] &= truth != 0
@@ -132,9 +132,10 @@ class Screen:
 
     def _not_finite(self, label: str, node: Node, row: int) -> DataError:
         place = self._table.place(row)
-        if isinstance(node, Name):
-            return DataError("The column '{name}' is infinite in {place}.", name=node.name, place=place)
         inputs = [self._columns[name] for name in names(node)]
+        for column in inputs:
+            if np.isinf(column.numbers(slice(row, row + 1))).any():
+                return DataError("The column '{name}' is infinite in {place}.", name=column.name, place=place)
         values = [f"{column.name} = {number_label(column.values[row : row + 1][0])}" for column in inputs]
         return DataError(
             "'{label}' has no finite value in {place}, where {values}.", label=label, place=place, values=listed(values)

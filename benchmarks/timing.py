@@ -1,0 +1,46 @@
+"""Timing rivals in one run, turn about, so that a change in the machine's load hits them all alike."""
+
+import os
+import statistics
+import subprocess
+import time
+
+# These can hold OpenBLAS back, and so flatter us. Import this module before NumPy.
+for _name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(_name, None)
+
+
+def seconds(call, repeats=1):
+    start = time.perf_counter()
+    for _ in range(repeats):
+        call()
+    return (time.perf_counter() - start) / repeats
+
+
+def race(job, ours, peers, target, rounds=7, repeats=1):
+    """Print our median time beside the fastest peer's. The first round warms up, and is not counted."""
+    rivals = {"leastwise": ours, **peers}
+    times = {name: [] for name in rivals}
+    for _ in range(rounds + 1):
+        for name, call in rivals.items():
+            time.sleep(0.15)  # a BLAS leaves its threads spinning for a while
+            times[name].append(seconds(call, repeats))
+    medians = {name: statistics.median(values[1:]) for name, values in times.items()}
+    mine = medians.pop("leastwise")
+    peer = min(medians, key=medians.get)
+    ratio = medians[peer] / mine
+    print(
+        f"{job:44} {1e3 * mine:9.3f} ms   {peer:22} {1e3 * medians[peer]:9.3f} ms  {ratio:7.2f}x"
+        f"  target {target}x{'' if ratio >= target else '  MISSED'}",
+        flush=True,
+    )
+
+
+def within(job, call, limit, rounds=3):
+    """Print our median time beside a limit in seconds."""
+    mine = statistics.median([seconds(call) for _ in range(rounds + 1)][1:])
+    print(f"{job:44} {1e3 * mine:9.3f} ms   limit {limit} s{'' if mine <= limit else '  MISSED'}", flush=True)
+
+
+def process(*arguments):
+    return lambda: subprocess.run([str(argument) for argument in arguments], check=True, capture_output=True)

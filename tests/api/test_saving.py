@@ -1,0 +1,121 @@
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.reference import close
+
+import leastwise as lw
+from leastwise.api.model_file import checksum
+
+DATA = {
+    "t": [1_700_000_000 + 60 * step for step in range(12)],
+    "g": list("abc") * 4,
+    "y": [2.1, 3.4, 1.9, 2.8, None, 2.6, 3.9, 5.8, 3.1, 4.4, 7.7, 4.9],
+    "w": [1, 2, 1, 0.5, 1, 1, 3, 1, 1, 2, 1, 1],
+}
+VERSION_1 = Path(__file__).with_name("linear_version_1.json")
+
+
+@pytest.fixture
+def fit():
+    return lw.linear("log(y) ~ poly(t, 2) + g", DATA, weights="w", exclude=[1])
+
+
+@pytest.fixture
+def saved(fit, tmp_path):
+    fit.save(tmp_path / "model.json")
+    return tmp_path / "model.json"
+
+
+def test_a_loaded_fit_is_the_same_to_the_last_bit(fit, saved):
+    for copy in (lw.load(saved), pickle.loads(pickle.dumps(fit))):
+        assert copy.predict(DATA).equals(fit.predict(DATA))
+        assert (copy.to_dict(), str(copy), copy.findings) == (fit.to_dict(), str(fit), fit.findings)
+        assert copy.test("t = 0, g[b] = 1").f == fit.test("t = 0, g[b] = 1").f
+        assert copy.anova(3).equals(fit.anova(3))
+
+
+def test_version_1_still_opens(fit):
+    old = lw.load(VERSION_1)
+    assert json.loads(VERSION_1.read_text())["format_version"] == 1
+    close(old.predict(DATA).to_numpy(), fit.predict(DATA).to_numpy(), 1e-14)
+    close(old.residuals(DATA), fit.residuals(), 1e-13)
+    assert str(old) == str(fit)
+
+
+def test_rows_must_be_given_again(fit, saved):
+    loaded = lw.load(saved)
+    assert loaded.residuals(data=DATA).tolist() == fit.residuals().tolist()
+    with pytest.raises(lw.UnavailableError, match="data="):
+        loaded.residuals()
+    with pytest.raises(lw.DataError, match="not the data"):
+        loaded.residuals(data=DATA | {"w": [1] * 12})
+
+
+def test_array_options_must_be_given_again(tmp_path):
+    fit = lw.linear("y ~ t", DATA, weights=DATA["w"])
+    fit.save(tmp_path / "model.json")
+    loaded = lw.load(tmp_path / "model.json")
+    assert loaded.with_data(DATA, weights=DATA["w"]).fitted().tolist() == fit.fitted().tolist()
+    with pytest.raises(lw.OptionError, match="arrays: weights"):
+        loaded.fitted(DATA)
+
+
+def test_undefined_values_survive(tmp_path):
+    fit = lw.linear(x=[[1, 2], [2, 4]], y=[1, 3])
+    fit.save(tmp_path / "model.json")
+    assert lw.load(tmp_path / "model.json").to_dict() == fit.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[: len(text) // 2], "not valid JSON"),
+        (lambda text: "[]", "not a saved model"),
+        (lambda text: text.replace('"level": 0.95', '"level": 0.96'), "checksum"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 99'), "newer leastwise"),
+    ],
+)
+def test_damage_is_named(saved, damage, message):
+    saved.write_text(damage(saved.read_text()))
+    with pytest.raises(lw.ModelFileError, match=message):
+        lw.load(saved)
+
+
+def test_parts_that_do_not_fit_are_refused_despite_a_checksum(saved):
+    original = saved.read_text()
+    for key in json.loads(original)["model"].keys() - {"formula"}:
+        content = json.loads(original)
+        content["model"][key] = [[1]]
+        content["checksum"] = checksum({part: content[part] for part in ("summary", "model")})
+        saved.write_text(json.dumps(content))
+        with pytest.raises(lw.ModelFileError, match="do not fit"):
+            lw.load(saved)
+
+
+def test_a_failed_save_leaves_the_old_file(fit, saved, monkeypatch):
+    before = saved.read_bytes()
+
+    def disk_full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", disk_full)
+    with pytest.raises(lw.LeastwiseError, match="No space"):
+        fit.save(saved)
+    assert [path.read_bytes() for path in saved.parent.iterdir()] == [before]
+
+
+def test_the_input_is_never_overwritten(csv):
+    path = csv("x,y\n1,2\n2,3\n3,5\n")
+    with pytest.raises(lw.OptionError, match="is an input"):
+        lw.linear("y ~ x", path).save(path.parent / "." / path.name)
+
+
+def test_a_fit_cannot_be_changed(fit):
+    with pytest.raises(AttributeError):
+        fit.terms = ()
+    for array in (fit.estimates, fit.std_errors, fit.p_values, fit.covariance):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = np.pi
