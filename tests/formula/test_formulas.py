@@ -19,32 +19,11 @@ def table(rng):
     return pd.DataFrame({**dict(zip("xzy", rng.uniform(1, 2, (3, 300)), strict=True)), **categories})
 
 
-@pytest.mark.parametrize(
-    "right",
-    [
-        "g",
-        " 0 + g",
-        " g + h",
-        " 0 + g + h",
-        " g*h",
-        " g:h",
-        " 0 + g:h",
-        " g + g:h",
-        " x*g",
-        " x:g",
-        " x + x:g",
-        " 0 + x:g + g",
-        " g*h*k",
-        " g:h:k",
-        " g*h*x",
-        "\n    x:g:h",
-        " g:h + h:k",
-        " (g + h)*k - g:k",
-        " x*z*g - x:z",
-        " g + h + g:h:k",
-        " g:h + g",
-    ],
-)
+CODINGS = """g; 0 + g; g + h; 0 + g + h; g*h; g:h; 0 + g:h; g + g:h; x*g; x:g; x + x:g; 0 + x:g + g; g*h*k; g:h:k;
+g*h*x; x:g:h; g:h + h:k; (g + h)*k - g:k; x*z*g - x:z; g + h + g:h:k; g:h + g"""
+
+
+@pytest.mark.parametrize("right", CODINGS.split(";"))
 def test_coding_agrees_with_formulaic(right, table):
     matrix = formulaic.model_matrix(right, table)
     theirs = dict(zip(matrix.columns, np.linalg.lstsq(matrix, table.y)[0], strict=True))

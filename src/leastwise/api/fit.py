@@ -1,7 +1,6 @@
 """The vocabulary that every kind of fit speaks."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 from typing import Any, ClassVar, NoReturn
 
 import polars as pl
@@ -9,6 +8,7 @@ import polars as pl
 from leastwise.api.model_file import write_model
 from leastwise.api.plain import plain
 from leastwise.base.arrays import Floats, read_only
+from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding
 from leastwise.linear.distributions import check_level, ratio, t_p_value
 from leastwise.linear.intervals import coefficient_table
@@ -59,7 +59,7 @@ class Fit(Immutable, ABC):
     @abstractmethod
     def _stored(self) -> dict[str, Any]: ...
 
-    @cached_property
+    @lazy
     def p_values(self) -> Floats:
         """For the two-sided test of each coefficient against 0."""
         return read_only(t_p_value(ratio(self.estimates, self.std_errors), self._df))

@@ -1,6 +1,5 @@
 """The result of a linear regression."""
 
-from functools import cached_property
 from math import copysign, inf
 from typing import Any
 
@@ -13,6 +12,7 @@ from leastwise.api.stored import store
 from leastwise.api.stored_linear import restore_linear, store_linear
 from leastwise.base.arrays import Floats, Ints, read_only
 from leastwise.base.errors import DataError, UnavailableError
+from leastwise.base.lazy import lazy
 from leastwise.base.records import TestResult
 from leastwise.formula.hypotheses import parse_hypothesis
 from leastwise.formula.tree import names, render
@@ -57,14 +57,14 @@ class LinearFit(Fit):
     def covariance(self) -> Floats:
         return self._model.covariance
 
-    @cached_property
+    @lazy
     def statistics(self) -> Statistics:
         model = self._model
         sign = copysign(1, self.estimates[1]) if model.is_line else 1.0
         f = anova.regression(model, problem_of(model, self._rows)).f
         return statistics(model.sums, f, model.spread.df, sign, self.level)
 
-    @cached_property
+    @lazy
     def centred(self) -> Centred:
         """The means, and Sxx, Sxy and Syy."""
         return centred_sums(self._model)
@@ -169,7 +169,7 @@ class LinearFit(Fit):
             raise UnavailableError("A saved fit holds no rows. Pass the data that it was fitted to, as data=.")
         return held.verified()
 
-    @cached_property
+    @lazy
     def _reach(self) -> float:
         return inf if self._rows is None else prediction.farthest(self._model, self._rows.sample)
 

@@ -1,5 +1,6 @@
 """The `leastwise` command."""
 
+import gc
 import io
 import os
 import sys
@@ -38,6 +39,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    gc.freeze()  # what has been imported stays to the end, so there is no need to look through it again
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

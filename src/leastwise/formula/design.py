@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import combinations, product
 from math import prod
 from typing import TypeAlias
 
 from leastwise.base.errors import FormulaError
+from leastwise.base.lazy import lazy
 from leastwise.formula.terms import MOST_TERMS, Formula, Term
 from leastwise.formula.tree import Node, names, render
 
@@ -42,15 +43,15 @@ class Design:
     variables: tuple[Variable, ...]
     columns: tuple[DesignColumn, ...]
 
-    @cached_property
+    @lazy
     def labels(self) -> tuple[str, ...]:
         return tuple(column.label for column in self.columns)
 
-    @cached_property
+    @lazy
     def intercept(self) -> bool:
         return not self.columns[0].monomial
 
-    @cached_property
+    @lazy
     def terms(self) -> dict[str, list[int]]:
         """The indices of each term's columns, the intercept's too."""
         terms: dict[str, list[int]] = {}
@@ -58,7 +59,7 @@ class Design:
             terms.setdefault(column.term, []).append(index)
         return terms
 
-    @cached_property
+    @lazy
     def predictors(self) -> tuple[str, ...]:
         """The table columns that the right side reads."""
         return names(*(variable.node for variable in self.variables))

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from leastwise.base.errors import FormulaError
+from leastwise.base.lazy import lazy
 from leastwise.formula.parser import Parser
 from leastwise.formula.tokens import pointing
 from leastwise.formula.tree import Apply, Name, Node, Number, in_backticks, is_call, names, quote, render, walk
@@ -26,7 +27,7 @@ class Factor:
 class Term:
     factors: tuple[Factor, ...]
 
-    @cached_property
+    @lazy
     def powers(self) -> dict[Node, int]:
         total: Counter[Node] = Counter()
         for factor in self.factors:
@@ -34,7 +35,7 @@ class Term:
                 total[variable] += power
         return total
 
-    @cached_property
+    @lazy
     def key(self) -> frozenset[tuple[Node, int]]:
         return frozenset(self.powers.items())
 
@@ -50,19 +51,24 @@ class Formula:
     terms: tuple[Term, ...]
     intercept: bool
 
-    @cached_property
+    @lazy
     def variables(self) -> tuple[Node, ...]:
         return tuple({variable: None for term in self.terms for variable in term.powers})
 
-    @cached_property
+    @lazy
     def columns(self) -> tuple[str, ...]:
         return names(*self.variables, self.response)
 
-    @cached_property
+    @lazy
+    def plain_columns(self) -> tuple[str, ...] | None:
+        """The columns, if each variable is one as it stands."""
+        return self.columns if all(isinstance(node, Name) for node in (*self.variables, self.response)) else None
+
+    @lazy
     def has_categories(self) -> bool:
         return any(is_call(variable, "C") for variable in self.variables)
 
-    @cached_property
+    @lazy
     def declared_categories(self) -> frozenset[str]:
         """The columns that only ever stand alone in `C()`, and so can be kept as text."""
         inside = [v for v in self.variables if isinstance(v, Apply) and v.head == "C"]

@@ -23,7 +23,10 @@ PADDING = 16  # the widest vector; it also keeps the block's rows from competing
 
 def new_block(rows: int, length: int) -> Wide:
     width = (min(length, BLOCK_ROWS) // PADDING + 1) * PADDING
-    return np.zeros((2, rows + 1, width))  # the spare row completes the last pair of rows
+    size = 2 * (rows + 1) * width  # the spare row completes the last pair of rows
+    memory = np.zeros(size + 8)
+    start = 8 - np.int64(memory.ctypes.data) % 64 // 8  # so that no vector straddles two cache lines
+    return memory[start : start + size].reshape((2, rows + 1, width))
 
 
 def fill_block(block: Wide, inputs: Any, start: int, count: int, steps: Ints, rescale: Floats, surveys: Floats) -> bool:

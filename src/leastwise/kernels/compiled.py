@@ -2,7 +2,8 @@
 
 import inspect
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -11,7 +12,7 @@ import numba
 import numpy as np
 from numba.extending import overload
 
-from leastwise.base.arrays import Array, Ints
+from leastwise.base.arrays import Array, Inputs, Ints
 from leastwise.kernels import blocks, lanes, matrices, native, portable, twofloat
 
 _MODULES = (twofloat, matrices, portable, blocks, native)
@@ -47,11 +48,19 @@ multiply_into = _compile(matrices.multiply_into)
 orthogonalise = _compile(matrices.orthogonalise)
 
 
-def locate(inputs: Sequence[Array]) -> tuple[list[Array], Ints]:
+def locate(inputs: Inputs) -> tuple[Inputs, Ints]:
     """Describe arrays as `native.load_input` reads them. The caller must keep the arrays returned alive."""
     kinds = native.KINDS
+    if isinstance(inputs, np.ndarray):
+        start, (step, stride) = inputs.ctypes.data, inputs.strides
+        return inputs, _offsets(len(inputs), step, stride) + np.array((start, 0, 0))
     readable = [array if array.dtype in kinds else array.astype(_nearest_kind(array)) for array in inputs]
     return readable, np.array([(array.ctypes.data, array.strides[0], kinds[array.dtype]) for array in readable])
+
+
+@lru_cache(maxsize=64)
+def _offsets(count: int, step: int, stride: int) -> Ints:
+    return np.array([(row * step, stride, native.KINDS[np.dtype(np.float64)]) for row in range(count)])
 
 
 def _nearest_kind(array: Array) -> Any:

@@ -1,13 +1,12 @@
 """Running a kernel: under NumPy while the work is small, compiled once the work outweighs loading Numba."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
-from leastwise.base.arrays import Array, Floats, Ints, Wide
+from leastwise.base.arrays import Floats, Inputs, Ints, Wide
 from leastwise.kernels import blocks, matrices
 
 NO_TRANSFORM = np.zeros((2, 0, 0))
@@ -16,8 +15,7 @@ _CALL, _ELEMENT = 3e-5, 2e-8  # seconds for one two-float operation under NumPy,
 _spent = 0.0
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(NamedTuple):
     """How to fill a block of `rows` rows from the inputs. The first `size` rows are the result; see `blocks`."""
 
     steps: Ints
@@ -45,7 +43,7 @@ def worth_compiling_pass(length: int, operations: float) -> bool:
     return worth_compiling((length // blocks.BLOCK_ROWS + 1) * operations**0.5 * 3, length * operations)
 
 
-def cross_products(inputs: Sequence[Array], recipe: Recipe, transform: Wide, compiled: bool) -> tuple[Wide, Floats]:
+def cross_products(inputs: Inputs, recipe: Recipe, transform: Wide, compiled: bool) -> tuple[Wide, Floats]:
     """The cross-products of a recipe's rows (or of their combinations), and a survey of each input."""
     arguments = (len(inputs[0]), recipe.steps, recipe.rescale, recipe.rows, recipe.size, transform)
     if compiled:
@@ -55,7 +53,7 @@ def cross_products(inputs: Sequence[Array], recipe: Recipe, transform: Wide, com
         return blocks.accumulate(inputs, *arguments)
 
 
-def combine(inputs: Sequence[Array], recipe: Recipe, transform: Wide, compiled: bool) -> Floats:
+def combine(inputs: Inputs, recipe: Recipe, transform: Wide, compiled: bool) -> Floats:
     """Combinations of a recipe's rows: one row of the result for each row of `transform`."""
     arguments = (len(inputs[0]), recipe.steps, recipe.rescale, recipe.rows, transform)
     if compiled:

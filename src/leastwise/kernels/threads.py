@@ -25,10 +25,10 @@ def thread_count() -> int:
 
 
 def pieces(length: int, width: int) -> list[slice]:
-    rows = max(_LEAST_ROWS, min(_PIECE_CELLS // (width + 2), length // 8) // BLOCK_ROWS * BLOCK_ROWS)
     if length * width * width <= _PIECE_CELLS:
-        rows = max(length, 1)
-    return [slice(start, min(start + rows, length)) for start in range(0, max(length, 1), rows)]
+        return [slice(0, length)]
+    rows = max(_LEAST_ROWS, min(_PIECE_CELLS // (width + 2), length // 8) // BLOCK_ROWS * BLOCK_ROWS)
+    return [slice(start, min(start + rows, length)) for start in range(0, length, rows)]
 
 
 def over_pieces(work: Callable[[slice], Result], length: int, width: int) -> Iterator[Result]:
@@ -36,12 +36,11 @@ def over_pieces(work: Callable[[slice], Result], length: int, width: int) -> Ite
     cuts = pieces(length, width)
     threads = min(len(cuts), thread_count()) if len(cuts) > 1 else 1
     if threads == 1:
-        yield from map(work, cuts)
-        return
+        return map(work, cuts)
     # Results may be as large as width squared, so only a round of them is held at a time.
     round_size = threads * max(2, min(_RESULTS_PER_THREAD, _PIECE_CELLS // width**2))
-    for first in range(0, len(cuts), round_size):
-        yield from _share(work, cuts[first : first + round_size], threads)
+    rounds = (cuts[first : first + round_size] for first in range(0, len(cuts), round_size))
+    return (result for some in rounds for result in _share(work, some, threads))
 
 
 def _share(work: Callable[[slice], Result], cuts: list[slice], threads: int) -> list[Result]:

@@ -6,7 +6,7 @@ They are closed under lower powers, so that every column of the user's design is
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import product
 from math import comb, frexp, ldexp, prod
 
@@ -14,6 +14,7 @@ import numpy as np
 
 from leastwise.base.arrays import Floats, Ints
 from leastwise.base.errors import FormulaError
+from leastwise.base.lazy import lazy
 from leastwise.formula.design import Design, DesignColumn, Monomial
 from leastwise.formula.terms import MOST_TERMS
 from leastwise.kernels.blocks import INDICATE, LOAD, MULTIPLY
@@ -43,6 +44,7 @@ class Layout:
             for variable, _ in numeric:
                 self.degrees[variable] = max(self.degrees[variable], sum(power for _, power in numeric))
         self.is_design = list(self.index)[:-1] == [column.monomial for column in design.columns]
+        self.is_plain = list(self.index)[1:] == [((variable, 1),) for variable in range(len(self.degrees))]
         self._plans: dict[bool, tuple[Ints, int]] = {}
 
     def _below(self, variable: int, power: int) -> list[Monomial]:
@@ -93,7 +95,7 @@ class Layout:
             row(monomial)
         return self._plans.setdefault(weighted, (np.array(steps, np.int64), spare))
 
-    @cached_property
+    @lazy
     def dependence(self) -> Ints:
         """Rows of: an internal column, a number in it, its power, and the column with that power one lower."""
         return np.array(
@@ -109,7 +111,7 @@ class Layout:
 layout_of = lru_cache(maxsize=256)(Layout)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Basis:
     """An internal variable is `input * rescale[0] - rescale[1]`. A weighted fit has its root weight last."""
 
@@ -120,12 +122,12 @@ class Basis:
     def weighted(self) -> bool:
         return self.rescale.shape[1] > len(self.layout.degrees)
 
-    @cached_property
+    @lazy
     def weight_exponent(self) -> int:
         """The power of two that the root weights are multiplied by."""
         return frexp(self.rescale[0, -1])[1] - 1 if self.weighted else 0
 
-    @cached_property
+    @lazy
     def is_design(self) -> bool:
         """Whether the internal columns are the design's own, so that nothing needs converting."""
         scales, shifts = self.rescale[:, : len(self.layout.degrees)].tolist()
@@ -163,23 +165,29 @@ class Basis:
 
     def noises(self, norms: Floats, roundings: Floats) -> Floats:
         """A bound on the norm of what rounding the inputs has done to each internal column."""
+        if self.is_design and self.layout.is_plain:
+            return norms * np.concatenate(((0.0,), roundings))
         column, variable, power, lower = self.layout.dependence
-        errors = norms[column]
-        if not self.is_design:
-            errors = errors + np.abs(self.rescale[1, variable]) * norms[lower]
+        errors = norms[column] + np.abs(self.rescale[1, variable]) * norms[lower]
         return np.asarray(np.bincount(column, roundings[variable] * power * errors, len(norms)), np.float64)
 
     def suits(self, ranges: Floats) -> bool:
         """Whether inputs with these least and greatest values keep their digits, and stay clear of overflow."""
-        rows = zip((*self.layout.degrees, 1), *self.rescale.tolist(), *ranges.tolist(), strict=False)
-        for position, (degree, scale, shift, low, high) in enumerate(rows):
-            reach = max(abs(low * scale - shift), abs(high * scale - shift))
-            if degree and not (reach == 0 or 2.0 ** (-100 / degree) <= reach <= 2.0 ** (100 / degree)):
-                return False
-            is_variable = degree and position < len(self.layout.degrees)
-            if is_variable and not shift and abs(low) > 4 * _DWARFING * (high - low):
+        for (scale, shift, most, may_dwarf), low, high in zip(self._limits, *ranges.tolist(), strict=True):
+            reach = high * scale - shift if high * scale - shift > shift - low * scale else shift - low * scale
+            if (reach and not 1 / most <= reach <= most) or (
+                may_dwarf and reach > 4 * _DWARFING * scale * (high - low)
+            ):
                 return False
         return True
+
+    @lazy
+    def _limits(self) -> list[tuple[float, float, float, bool]]:
+        degrees = self.layout.degrees
+        return [
+            (scale, shift, 2.0 ** (100 / (degree or 1)), degree > 0 and position < len(degrees) and not shift)
+            for position, (degree, scale, shift) in enumerate(zip((*degrees, 1), *self.rescale.tolist(), strict=False))
+        ]
 
 
 @lru_cache(maxsize=256)

@@ -12,7 +12,7 @@ ALTERNATIVES = ("two-sided", "less", "greater")
 
 
 def check_level(level: Any) -> float:
-    if not isinstance(level, Real) or not 0 < float(level) < 1:
+    if not isinstance(level, (float, Real)) or not 0 < float(level) < 1:
         raise OptionError("The level must lie between 0 and 1, such as 0.95, not {level}.", level=str(level))
     return float(level)
 
@@ -49,4 +49,6 @@ def f_critical(level: float, df: Any, df_residual: Any) -> Any:
 
 def ratio(top: Any, bottom: Any) -> Any:
     """A quotient that is undefined, not infinite, where the denominator is zero."""
+    if type(bottom) is np.ndarray and np.count_nonzero(bottom) == bottom.size:
+        return top / bottom
     return (top / np.where(bottom == 0, np.nan, bottom))[()]

@@ -71,7 +71,7 @@ def fit_rows(rows: Rows, level: float) -> LinearModel:
 
 def _about_mean(with_constant: Solution, solution: Solution) -> float:
     """The sum of squares that the columns explain about the mean, in the units of `solution`."""
-    explained = sum(with_constant.explained[1:].tolist())
+    explained = sum(with_constant.explained.tolist()[1:], 0.0)
     shift = with_constant.response_exponent - solution.response_exponent
     return float(np.ldexp(explained, 2 * shift)) if shift else explained
 

@@ -44,7 +44,7 @@ class Statistics:
     level: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sums:
     """Sums of squares in units of `4 ** exponent`, so that no scale can overflow them."""
 

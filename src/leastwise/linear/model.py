@@ -1,12 +1,12 @@
 """A fitted linear model: what is kept of it, and the uncertainty that follows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import inf, ldexp, nan, sqrt
 
 import numpy as np
 
 from leastwise.base.arrays import Floats, read_only
+from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding
 from leastwise.formula.design import Design
 from leastwise.formula.tree import Node
@@ -17,7 +17,7 @@ from leastwise.linear.solve import Solution
 from leastwise.tables.options import RowOptions
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Spread:
     """How uncertain the response's parts along the remainders are, each remainder taken with norm 1.
 
@@ -36,10 +36,10 @@ class Spread:
 
     def std_errors(self, rows: Floats) -> Floats:
         scattered = rows if self.root is None else rows @ self.root
-        return np.sqrt(np.einsum("ij,ij->i", scattered, scattered)) * (self.sigma if self.root is None else 1.0)
+        return np.sqrt(np.vecdot(scattered, scattered)) * (self.sigma if self.root is None else 1.0)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class LinearModel:
     design: Design
     basis: Basis
@@ -63,12 +63,12 @@ class LinearModel:
         )
         return is_shaped and not self.design.variables[0].levels
 
-    @cached_property
+    @lazy
     def influences(self) -> Floats:
         """Row i makes scaled coefficient i from the response's parts along the remainders of norm 1."""
         return self.solution.loadings.T * self.solution.inverse_norms
 
-    @cached_property
+    @lazy
     def std_errors(self) -> Floats:
         errors = self.spread.std_errors(self.influences)
         if self.solution.dependencies:
@@ -78,7 +78,7 @@ class LinearModel:
         with np.errstate(over="ignore"):
             return read_only(np.ldexp(errors, self.solution.exponents))
 
-    @cached_property
+    @lazy
     def covariance(self) -> Floats:
         scattered = self.spread.scatter(self.influences)
         scattered[~self.solution.kept] = nan

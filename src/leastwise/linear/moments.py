@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
+from math import isfinite
 from typing import TypeVar
 
 import numpy as np
 
-from leastwise.base.arrays import Array, Floats, Wide
+from leastwise.base.arrays import Floats, Inputs, Wide
+from leastwise.base.lazy import lazy
 from leastwise.kernels import routes
 from leastwise.kernels.threads import over_pieces
 from leastwise.kernels.twofloat import add
@@ -18,7 +20,7 @@ Result = TypeVar("Result")
 _QUICK_ROWS = 4096  # so few that a second pass costs less than a look ahead
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Moments:
     """Cross-products of the internal columns to about 30 digits, with the least and greatest of each input."""
 
@@ -39,7 +41,7 @@ class Moments:
                 self.checksums * 1.125 + other.checksums,
             )
 
-    @property
+    @lazy
     def norms(self) -> Floats:
         return np.sqrt(self.gram[0].diagonal())
 
@@ -50,7 +52,7 @@ class Moments:
             return self.count == other.count and bool((difference <= 1e-26 * np.outer(self.norms, self.norms)).all())
 
 
-def over_rows(sample: Sample, work: Callable[[list[Array], bool], Result], transform: Wide) -> list[Result]:
+def over_rows(sample: Sample, work: Callable[[Inputs, bool], Result], transform: Wide) -> list[Result]:
     """Run `work` on each piece's inputs, telling it whether to compile. `transform` is what it applies."""
     compiled = routes.worth_compiling_pass(sample.count, int(np.count_nonzero(transform[0])))
     return list(over_pieces(lambda rows: work(sample.inputs(rows), compiled), sample.length, transform.shape[2]))
@@ -85,9 +87,7 @@ def first_pass(sample: Sample, layout: Layout) -> tuple[Basis, Moments] | None:
             return None
         basis = choose_basis(layout, centres, ranges)
     moments = measure(sample, basis)
-    if not sample.screened and not (
-        np.isfinite(moments.gram[0].trace() + moments.log_weight) and (not basis.weighted or moments.ranges[0, -1] > 0)
-    ):
+    if not sample.screened and not isfinite(sum(moments.norms.tolist()) + moments.log_weight):
         return None
     if basis.suits(moments.ranges):
         return basis, moments

@@ -6,7 +6,7 @@ from math import inf, nan
 import numpy as np
 import polars as pl
 
-from leastwise.base.arrays import Array, Floats, Mask, Wide
+from leastwise.base.arrays import Array, Floats, Inputs, Mask, Wide
 from leastwise.kernels import routes
 from leastwise.linear.intervals import band_multiplier, prediction_table
 from leastwise.linear.model import LinearModel
@@ -35,7 +35,7 @@ def evaluate_rows(model: LinearModel, sample: Sample) -> Evaluation:
     low, high = model.moments.ranges
     slack = 4 * np.maximum(model.roundings, 2.0**-52) * np.maximum(np.abs(low), np.abs(high))[: count + 1]
 
-    def work(inputs: list[Array], compiled: bool) -> tuple[Array, ...]:
+    def work(inputs: Inputs, compiled: bool) -> tuple[Array, ...]:
         inputs = [*inputs[:count], np.broadcast_to(0.0, sample.count if not inputs else len(inputs[0]))]
         values = routes.combine(inputs, recipe, transform, compiled)
         units = values[:-1].T * solution.inverse_norms

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leastwise.base.arrays import Array, Floats, Wide
+from leastwise.base.arrays import Floats, Inputs, Wide
 from leastwise.base.errors import DataError
 from leastwise.kernels import routes
 from leastwise.linear.basis import Basis
@@ -14,7 +14,7 @@ from leastwise.linear.solve import Problem
 from leastwise.tables.sample import Sample
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Rows:
     """A sample, with the moments that it had when it was fitted."""
 
@@ -50,7 +50,7 @@ def project(sample: Sample, basis: Basis, transform: Wide, weighted: bool = Fals
     """Combinations of the internal columns, for every kept row."""
     recipe, transform = basis.recipe(weighted), np.ascontiguousarray(transform)
 
-    def work(inputs: list[Array], compiled: bool) -> Floats:
+    def work(inputs: Inputs, compiled: bool) -> Floats:
         return routes.combine(inputs, recipe, transform, compiled)
 
     parts = over_rows(sample, work, transform)

@@ -6,12 +6,12 @@ Where that loses too many digits it is repeated on the nearly orthogonal columns
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from leastwise.base.arrays import Floats, Ints, Mask, Wide
+from leastwise.base.lazy import lazy
 from leastwise.kernels.routes import orthogonalise, product
 from leastwise.linear.reduction import Sparse, exponent, reduce, shifted, size, to_wide
 
@@ -24,7 +24,7 @@ _ARITHMETIC_NOISE = 2.0**-98
 _NEGLIGIBLE = 2.0**-60
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Problem:
     """The internal columns' cross-products, and a bound on the norm of each one's rounding errors."""
 
@@ -34,7 +34,7 @@ class Problem:
     remeasure: Remeasure | None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Solution:
     """The model's p columns and then the response, each as a *remainder*: what the earlier ones do not explain.
 
@@ -54,19 +54,19 @@ class Solution:
     noises: Floats  # of the remainders
     doubt: float  # the relative error that may be left in a squared norm
 
-    @cached_property
+    @lazy
     def kept(self) -> Mask:
         return self.squares[:-1] > 0
 
-    @cached_property
+    @lazy
     def rank(self) -> int:
         return len(self.estimates) - len(self.dependencies)
 
-    @cached_property
+    @lazy
     def inverse_norms(self) -> Floats:
-        return _inverse_norms(self.squares[:-1])
+        return _inverse_norms(self.squares[:-1]) if self.dependencies else self.squares[:-1] ** -0.5
 
-    @cached_property
+    @lazy
     def explained(self) -> Floats:
         """The scaled sum of squares that each column adds to those before it."""
         return self.effects[0, 0] ** 2 * self.squares[:-1]
@@ -132,7 +132,7 @@ def _factorise(problem: Problem, reduced: Wide | None) -> _Factors:
         sizes, noises = np.abs(reduced[0]) @ sizes, np.abs(reduced[0]) @ noises
     first = orthogonalise(gram[None], sizes[None], noises[None])
     combinations, parts, figures = first[0][0], first[1][0], first[2][0]
-    squares, reach, doubt = figures[0], figures[2], float(figures[3].max())
+    squares, reach, doubt = figures[0], figures[2], max(figures[3].tolist())
     for _ in range(_MOST_PASSES):
         if doubt <= _ENOUGH or problem.remeasure is None:
             break
@@ -183,7 +183,7 @@ def _finish(
         return effects[:, :, :last], values + 0.0
 
     effects, estimates = express(last)
-    aliased = [] if squares[:last].all() else np.flatnonzero(squares[:last] == 0).tolist()
+    aliased = [column for column, square in enumerate(squares.tolist()[:last]) if not square]
     for column in aliased:
         estimates[column] = np.nan
     return Solution(

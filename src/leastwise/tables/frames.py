@@ -1,11 +1,13 @@
 """Tables that are already in memory."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from leastwise.base.arrays import Floats
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError
 from leastwise.base.text import quoted
@@ -43,6 +45,28 @@ class Frame(Table):
                 name=name,
             )
         return super().beside(name, values, as_text)
+
+
+class Matrix(Table):
+    """A private copy of small float64 arrays, response last, which a fit can take whole without typing each column."""
+
+    owned = True
+
+    def __init__(self, x: Floats, y: Floats) -> None:
+        self.names, self.length = (*_numbered(x.shape[1:]), "y"), len(y)
+        self.matrix = np.empty((len(self.names), len(y)))
+        self.matrix[:-1], self.matrix[-1] = x.T, y
+
+    def column(self, name: str, as_text: bool = False) -> Column:
+        return Column(name, "number", self.matrix[self.names.index(name)])
+
+    def spelt(self, name: str) -> pl.Series:
+        return pl.Series(self.column(name).values).cast(pl.String)
+
+
+@lru_cache(maxsize=64)
+def _numbered(shape: tuple[int, ...]) -> tuple[str, ...]:
+    return tuple(f"x{number + 1}" for number in range(shape[0])) if shape else ("x",)
 
 
 def open_frame(data: Any) -> Frame | None:
@@ -106,8 +130,11 @@ def _matrix(values: Any, name: str) -> Any:
     return np.array(values, dtype=object) if matrix.dtype.kind in "US" else matrix
 
 
-def from_arrays(x: Any, y: Any) -> Frame:
+def from_arrays(x: Any, y: Any) -> Table:
     """The predictors and then the response, under their own names if they have any."""
+    is_small = type(x) is type(y) is np.ndarray and x.size + y.size <= MOST_COPIED
+    if is_small and x.dtype == y.dtype == np.float64 and x.ndim in (1, 2) and y.shape == x.shape[:1]:
+        return Matrix(x, y)
     if (response := None if isinstance(y, np.ndarray) else open_frame(y)) is not None:
         if len(response.names) - len(response.implicit) != 1:
             raise DataError("y must be one column, but has {names}.", names=quoted(response.names))
@@ -115,7 +142,6 @@ def from_arrays(x: Any, y: Any) -> Frame:
     if _is_single(y) or _is_single(x):
         raise DataError("x and y must be lists or arrays, with one value or row for each observation.")
     frame = None if type(x) is np.ndarray and not x.dtype.names else open_frame(x)
-    owned = False
     if frame is not None:
         names = list(frame.names[: len(frame.names) - len(frame.implicit)])
         columns = [frame._get(position) for position in range(len(names))]
@@ -125,16 +151,14 @@ def from_arrays(x: Any, y: Any) -> Frame:
         matrix = _matrix(x, "x")
         if matrix.ndim not in (1, 2):
             raise DataError("x must have one or two dimensions, but has the shape {shape}.", shape=matrix.shape)
-        if owned := matrix.size < MOST_COPIED and type(y) is np.ndarray and type(matrix) is np.ndarray:
-            matrix, y = matrix.copy(), y.copy()
         columns = list(matrix.T) if matrix.ndim == 2 else [matrix]
-        names = [f"x{number + 1}" for number in range(len(columns))] if matrix.ndim == 2 else ["x"]
+        names = list(_numbered(matrix.shape[1:]))
     name = _own_name(y) or "y"
     while name in names:
         name += "_"
     columns.append(y)
     index = next((values.index for values in (x, y) if is_pandas(values, "Series", "DataFrame")), None)
-    return Frame([*names, name], len(columns[0]), columns.__getitem__, index, owned)
+    return Frame([*names, name], len(columns[0]), columns.__getitem__, index)
 
 
 def _own_name(values: Any) -> str | None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
-from leastwise.base.arrays import Array, Floats, Ints, Mask
+from leastwise.base.arrays import Array, Floats, Inputs, Ints, Mask
 from leastwise.base.columns import ALL, Column, rounding
 from leastwise.base.errors import DataError
+from leastwise.base.lazy import lazy
 from leastwise.base.names import find_column
 from leastwise.base.records import Finding, note
 from leastwise.formula.binding import Bound, with_units
@@ -18,8 +18,8 @@ from leastwise.formula.functions import SECONDS_IN
 from leastwise.formula.terms import Formula
 from leastwise.formula.tree import Apply, Name, Node, Text, is_call, names, render, walk
 from leastwise.tables import levels
-from leastwise.tables.frames import MOST_COPIED
-from leastwise.tables.options import RowOptions, Weighting
+from leastwise.tables.frames import MOST_COPIED, Matrix
+from leastwise.tables.options import NO_OPTIONS, RowOptions, Weighting
 from leastwise.tables.screening import Screen
 from leastwise.tables.table import Lines, Table
 
@@ -27,17 +27,17 @@ Reader: TypeAlias = Array | Bound  # or anything else that can be sliced like an
 _PROBE_ROWS = 64
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Sample:
     """`variables` ends with the response, if there is one. `keep` marks the rows used; None means all.
 
     If it is not `screened`, it may yet hold NaN, infinities or bad weights, which a first pass will show.
     """
 
-    columns: Mapping[str, Column]
+    sources: Mapping[str, Column] | None  # None if the variables are themselves the columns
     length: int
     variables: tuple[Variable, ...]
-    readers: Sequence[Reader]
+    readers: Sequence[Reader] | Floats
     options: RowOptions
     keep: Mask | None
     screened: bool
@@ -45,12 +45,20 @@ class Sample:
     findings: tuple[Finding, ...]
     lines: Lines | None
 
-    @cached_property
+    @lazy
+    def columns(self) -> Mapping[str, Column]:
+        if self.sources is not None:
+            return self.sources
+        return {v.label: Column(v.label, "number", row) for v, row in zip(self.variables, self.readers, strict=True)}
+
+    @lazy
     def count(self) -> int:
         return self.length if self.keep is None else int(np.count_nonzero(self.keep))
 
-    def inputs(self, rows: slice = ALL) -> list[Array]:
+    def inputs(self, rows: slice = ALL) -> Inputs:
         """The kept values of each variable, and last the square roots of the weights if there are any."""
+        if isinstance(self.readers, np.ndarray):
+            return self.readers[:, rows]
         values = [read(rows) if isinstance(read, Bound) else read[rows] for read in self.readers]
         if self.keep is not None and not (kept := self.keep[rows]).all():
             indices = np.flatnonzero(kept)
@@ -63,7 +71,7 @@ class Sample:
     def row_numbers(self) -> Ints:
         return np.arange(1, self.length + 1) if self.keep is None else np.flatnonzero(self.keep) + 1
 
-    @cached_property
+    @lazy
     def probe(self) -> slice:
         """A few rows from all over the table, at least one of them kept."""
         spread = slice(0, self.length, max(1, self.length // _PROBE_ROWS))
@@ -74,6 +82,8 @@ class Sample:
 
     def roundings(self) -> Floats:
         """For each variable, the relative error that the storage of its inputs may have left in it."""
+        if isinstance(self.readers, np.ndarray):
+            return np.array([rounding(self.readers.dtype)] * len(self.readers))
         return np.array(
             [
                 read.rounding(self.probe) if isinstance(read, Bound) else rounding(read.dtype)
@@ -89,6 +99,10 @@ def draw(
     if not table.length:
         raise DataError("The data have no rows.")
     needed = formula.columns
+    if isinstance(table, Matrix) and not screen and options is NO_OPTIONS and formula.plain_columns == table.names:
+        return Sample(
+            None, table.length, numeric_variables(formula), table.matrix, options, None, False, True, (), None
+        )
     wanted = needed
     if options.columns:
         needed = names(*map(Name, needed), *options.weight_nodes)
