@@ -7,9 +7,12 @@ _was_collecting = gc.isenabled()
 gc.disable()
 try:
     from leastwise.api.fit import Fit
+    from leastwise.api.huber import HuberFit, huber
     from leastwise.api.linear import linear
     from leastwise.api.linear_fit import LinearFit
+    from leastwise.api.lines import LineComparison, compare_lines
     from leastwise.api.loading import load
+    from leastwise.api.selection import Selection
     from leastwise.base.errors import (
         DataError,
         FormulaError,
@@ -29,13 +32,18 @@ __all__ = [
     "Finding",
     "Fit",
     "FormulaError",
+    "HuberFit",
     "LeastwiseError",
+    "LineComparison",
     "LinearFit",
     "ModelFileError",
     "OptionError",
+    "Selection",
     "TestResult",
     "UnavailableError",
     "__version__",
+    "compare_lines",
+    "huber",
     "linear",
     "load",
 ]

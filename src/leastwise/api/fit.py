@@ -1,15 +1,17 @@
 """The vocabulary that every kind of fit speaks."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar, NoReturn, Self
 
 import polars as pl
 
 from leastwise.api.model_file import write_model
 from leastwise.api.plain import plain
 from leastwise.base.arrays import Floats, read_only
+from leastwise.base.errors import UnavailableError
 from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding
+from leastwise.base.text import say
 from leastwise.linear.distributions import check_level, ratio, t_p_value
 from leastwise.linear.intervals import coefficient_table
 from leastwise.report.document import Block
@@ -25,6 +27,13 @@ class Immutable:
     __delattr__ = __setattr__
 
 
+class Findings(tuple[Finding, ...]):
+    """A tuple of findings that prints as sentences."""
+
+    def __repr__(self) -> str:
+        return as_text(notices(self)) or say("No findings.")
+
+
 class Fit(Immutable, ABC):
     """A fitted model. It cannot be changed, and what is undefined in it is NaN (in a table, null)."""
 
@@ -33,7 +42,7 @@ class Fit(Immutable, ABC):
     terms: tuple[str, ...]
     level: float
     findings: tuple[Finding, ...]
-    _df: float  # of tests and intervals; infinite if the variance is known
+    df: float  # of tests and intervals; infinite if the variance is known
     _path: str | None  # of the data
 
     @property
@@ -62,7 +71,7 @@ class Fit(Immutable, ABC):
     @lazy
     def p_values(self) -> Floats:
         """For the two-sided test of each coefficient against 0."""
-        return read_only(t_p_value(ratio(self.estimates, self.std_errors), self._df))
+        return read_only(t_p_value(ratio(self.estimates, self.std_errors), self.df))
 
     @property
     def coefficients(self) -> pl.DataFrame:
@@ -71,7 +80,34 @@ class Fit(Immutable, ABC):
 
     def intervals(self, level: float) -> pl.DataFrame:
         """The table of coefficients, with intervals at another level."""
-        return coefficient_table(self.terms, self.estimates, self.std_errors, self._df, check_level(level))
+        return coefficient_table(self.terms, self.estimates, self.std_errors, self.df, check_level(level))
+
+    def check(self, data: Any = None) -> Findings:
+        """The findings of fitting, and those of the checks that apply to this kind of fit."""
+        return Findings(self.findings)
+
+    def anova(self, type: int | str | None = None) -> pl.DataFrame:
+        raise self._not_least_squares("anova")
+
+    def lack_of_fit(self, data: Any = None) -> Any:
+        raise self._not_least_squares("lack_of_fit")
+
+    def influence(self, data: Any = None) -> pl.DataFrame:
+        raise self._not_least_squares("influence")
+
+    def _not_least_squares(self, method: str) -> UnavailableError:
+        return UnavailableError(
+            "{method} is defined for least squares, not for a {kind} fit.", method=method, kind=self.kind
+        )
+
+    def _with(self, **attributes: Any) -> Self:
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **attributes)
+        return copy
+
+    def verdict(self) -> tuple[list[Block], Findings]:
+        """What `check` gives, with the blocks that show it."""
+        return [*notices(self.findings)], Findings(self.findings)
 
     def to_dict(self) -> dict[str, Any]:
         """The results as plain values, as `--json` prints them."""

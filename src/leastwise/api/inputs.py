@@ -1,17 +1,45 @@
 """The ways of saying what to fit: a formula and a table, a table alone, or arrays."""
 
 import os
+from dataclasses import dataclass, replace
 from typing import Any
 
+from leastwise.base.columns import Column
 from leastwise.base.errors import DataError, FormulaError, LeastwiseError, OptionError
 from leastwise.base.records import Finding, note
 from leastwise.base.text import quoted, say
 from leastwise.formula.terms import Formula, parse_formula, plain_formula
 from leastwise.formula.tree import names, quote
+from leastwise.linear.fitting import fit_table
+from leastwise.linear.model import LinearModel
+from leastwise.linear.rows import Rows
 from leastwise.tables.frames import from_arrays
-from leastwise.tables.options import RowOptions
+from leastwise.tables.options import RowOptions, row_options
 from leastwise.tables.sources import open_table
 from leastwise.tables.table import Table
+
+
+@dataclass(slots=True)
+class Job:
+    """What to fit, with the findings that say what had to be assumed."""
+
+    table: Table
+    formula: Formula
+    options: RowOptions
+    arrays: dict[str, Column]
+    assumptions: tuple[Finding, ...]
+
+    def fit_linear(self, level: float) -> tuple[LinearModel, Rows]:
+        model, rows = fit_table(self.table, self.formula, self.options, self.arrays, level)
+        return replace(model, findings=self.assumptions + model.findings) if self.assumptions else model, rows
+
+
+def prepare(formula: Any, data: Any, x: Any, y: Any, intercept: bool, *row_arguments: Any) -> Job:
+    """`row_arguments` are those of `row_options`."""
+    text, table = open_inputs(formula, data, x, y)
+    options, arrays = row_options(table, *row_arguments)
+    parsed, assumptions = formula_for(text, table, options, x is not None, bool(intercept))
+    return Job(table, parsed, options, arrays, assumptions)
 
 
 def open_inputs(formula: Any, data: Any, x: Any, y: Any) -> tuple[str | None, Table]:
@@ -33,7 +61,7 @@ def formula_for(
     text: str | None, table: Table, options: RowOptions, from_xy: bool, intercept: bool = True
 ) -> tuple[Formula, tuple[Finding, ...]]:
     """With no text, arrays are fitted as given, and a table's second numeric column on its first."""
-    reserved = table.implicit + names(*options.weight_nodes)
+    reserved = table.implicit + names(*options.weight_nodes) + options.labels
     if text is not None:
         return parse_formula(text if intercept else f"{text} - 1", table.names, reserved), ()
     if from_xy:

@@ -1,13 +1,11 @@
 """Fitting linear models."""
 
-from dataclasses import replace
 from typing import Any
 
-from leastwise.api.inputs import formula_for, open_inputs
+from leastwise.api.inputs import prepare
 from leastwise.api.linear_fit import LinearFit
 from leastwise.linear.distributions import check_level
-from leastwise.linear.fitting import fit_table
-from leastwise.tables.options import row_options
+from leastwise.robust.covariance import parse_request, with_covariance
 
 
 def linear(
@@ -21,6 +19,9 @@ def linear(
     sd: Any = None,
     where: Any = None,
     exclude: Any = None,
+    covariance: str | None = None,
+    cluster: Any = None,
+    lags: int | None = None,
     level: float = 0.95,
 ) -> LinearFit:
     """Fit a linear model by least squares.
@@ -35,6 +36,10 @@ def linear(
         sd: Known standard deviations, in the same forms or as one number. They are never rescaled.
         where: A condition that rows must meet, such as "x > 0", or an array of booleans.
         exclude: Row numbers to leave out, counted from 1.
+        covariance: For unequal scatter, "HC3" (or HC0 to HC2); for rows in time order, "newey-west"; to rest on
+            repeated readings alone, "pure-error".
+        cluster: A column or array that puts rows with related errors together, for a cluster-robust covariance.
+        lags: How many rows apart errors may be related, for Newey-West. By default it is chosen from the residuals.
         level: The confidence level of intervals and critical values.
 
     >>> fit = linear("y ~ x", {"x": [1, 2, 3, 4], "y": [3.1, 4.9, 7.2, 8.8]})
@@ -42,10 +47,7 @@ def linear(
     'y = 1.15 + 1.94*x'
     """
     level = check_level(level)
-    text, table = open_inputs(formula, data, x, y)
-    options, arrays = row_options(table, weights, sd, where, exclude)
-    parsed, assumptions = formula_for(text, table, options, x is not None, bool(intercept))
-    model, rows = fit_table(table, parsed, options, arrays, level)
-    if assumptions:
-        model = replace(model, findings=assumptions + model.findings)
-    return LinearFit(model, rows, table.path)
+    job = prepare(formula, data, x, y, intercept, weights, sd, where, exclude, cluster)
+    request = parse_request(covariance, lags, job.options)
+    model, rows = job.fit_linear(level)
+    return LinearFit(with_covariance(model, rows.sample, request), rows, job.table.path)

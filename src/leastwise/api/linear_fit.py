@@ -1,183 +1,139 @@
 """The result of a linear regression."""
 
-from math import copysign, inf
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import count
+from math import copysign
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from leastwise.api.fit import Fit
+from leastwise.api.checked import CheckedFit
+from leastwise.api.design_fit import DesignFit
 from leastwise.api.plain import plain
-from leastwise.api.stored import store
-from leastwise.api.stored_linear import restore_linear, store_linear
-from leastwise.base.arrays import Floats, Ints, read_only
-from leastwise.base.errors import DataError, UnavailableError
+from leastwise.api.selection import Selection, search
+from leastwise.base.arrays import Floats
+from leastwise.base.errors import OptionError
 from leastwise.base.lazy import lazy
-from leastwise.base.records import TestResult
-from leastwise.formula.hypotheses import parse_hypothesis
-from leastwise.formula.tree import names, render
-from leastwise.linear import anova, prediction, rows, wald
+from leastwise.base.records import TestResult, note
+from leastwise.checks.collinearity import check_collinearity
+from leastwise.checks.review import Review, Subject
+from leastwise.linear import anova
 from leastwise.linear.centred import Centred, centred_sums
-from leastwise.linear.distributions import check_level
+from leastwise.linear.geometry import linear_geometry
 from leastwise.linear.inference import Statistics, statistics
-from leastwise.linear.intervals import check_readings
-from leastwise.linear.model import LinearModel
-from leastwise.linear.moments import measure
-from leastwise.linear.rows import Rows, problem_of
+from leastwise.linear.rows import problem_of
+from leastwise.linear.solve import Problem
 from leastwise.report.document import Block
-from leastwise.report.equations import linear_equation
 from leastwise.report.linear import linear_document
-from leastwise.tables.new_rows import new_rows
-from leastwise.tables.options import given_again
-from leastwise.tables.sample import Sample, replay
-from leastwise.tables.sources import open_table
+from leastwise.robust.box_cox import BoxCox, box_cox
+from leastwise.robust.covariance import request_of, with_covariance
+from leastwise.selection import collinearity
+from leastwise.selection.nested import compare_nested
+from leastwise.selection.restriction import restrict
 
 
-class LinearFit(Fit):
+class LinearFit(CheckedFit, DesignFit):
     """What `leastwise.linear` returns."""
 
     kind = "linear"
-    _model: LinearModel
-    _rows: Rows | None
-
-    def __init__(self, model: LinearModel, rows: Rows | None, path: str | None = None) -> None:
-        design = model.design
-        vars(self).update(_model=model, _rows=rows, _path=path, _df=model.spread.df)
-        vars(self).update(formula=design.formula, terms=design.labels, level=model.level, findings=model.findings)
-
-    @property
-    def estimates(self) -> Floats:
-        return read_only(self._model.solution.estimates)
-
-    @property
-    def std_errors(self) -> Floats:
-        return self._model.std_errors
-
-    @property
-    def covariance(self) -> Floats:
-        return self._model.covariance
 
     @lazy
     def statistics(self) -> Statistics:
         model = self._model
         sign = copysign(1, self.estimates[1]) if model.is_line else 1.0
-        f = anova.regression(model, problem_of(model, self._rows)).f
-        return statistics(model.sums, f, model.spread.df, sign, self.level)
+        return statistics(model.sums, anova.regression(model, self._problem()).f, model.spread.df, sign, self.level)
 
     @lazy
     def centred(self) -> Centred:
         """The means, and Sxx, Sxy and Syy."""
         return centred_sums(self._model)
 
-    @property
-    def equation(self) -> str:
-        """The fitted equation, with enough digits to reproduce the fitted values."""
-        equation = linear_equation(self._model, None)
-        return " ".join([equation.left, "=", *equation.forms[0]])
-
-    @property
-    def response(self) -> str:
-        return self._model.design.response.label
-
-    @property
-    def predicted(self) -> str:
-        """What `predict` gives: `y` for `log(y) ~ x`, and the response itself if it cannot be undone."""
-        return names(self._model.design.response.node)[0] if self._model.inverse else self.response
-
-    @property
-    def predictors(self) -> tuple[str, ...]:
-        """The columns that `predict` needs."""
-        return self._model.design.predictors
-
-    @property
-    def exclude(self) -> tuple[int, ...]:
-        return self._model.options.exclude
-
-    @property
-    def where(self) -> str | None:
-        condition = self._model.options.where
-        return render(condition) if condition else None
-
-    def test(self, hypothesis: str, alternative: str | None = None, level: float | None = None) -> TestResult:
-        """Test one or more restrictions, such as `"age = -40"` or `"a = 2*b, c = 0"`.
-
-        `alternative` is "two-sided", "less" or "greater"; writing `"age < -40"` means the same as "less".
-        """
-        parsed = parse_hypothesis(hypothesis, self.terms, self._model.design.terms)
-        level = self.level if level is None else check_level(level)
-        return wald.test_hypothesis(self._model, hypothesis, parsed, alternative, level)
-
     def anova(self, type: int | str | None = None) -> pl.DataFrame:
-        """Regression, residual and total; or with `type` 1, 2 or 3, a row for each term."""
-        return anova.anova_table(self._model, problem_of(self._model, self._rows), type)
+        """Regression, residual and total; or with `type` 1, 2 or 3, a row for each term with its partial F."""
+        return anova.anova_table(self._model, self._problem(), type)
 
-    def predict(
+    def standardised(self) -> pl.DataFrame:
+        """The table of coefficients, in standard deviations of the response for one of each column."""
+        return collinearity.standardised_table(self._model, self._problem())
+
+    def collinearity(self) -> pl.DataFrame:
+        """For each term, its variance inflation: `vif` as in textbooks, `vif_between` with other predictors only."""
+        return collinearity.inflation_table(self._model, self._problem())
+
+    def condition_number(self, scaled: bool = True) -> float:
+        """Of the uncentred design; with `scaled`, after giving each column the same length."""
+        return collinearity.condition_number(self._model, self._problem(), scaled)
+
+    def box_cox(self, data: Any = None) -> BoxCox:
+        """The power of the response that suits this model best, with its interval and a formula to try."""
+        return box_cox(self._model, self._sample(data))
+
+    def compare(self, other: "LinearFit", data: Any = None) -> TestResult:
+        """The F test between this fit and a smaller or larger one, for the same rows."""
+        if not isinstance(other, LinearFit):
+            raise OptionError("A linear fit can be compared only with another linear fit.")
+        return compare_nested((self._model, self._sample(data)), (other._model, other._sample(data)), self.level)
+
+    def select(
         self,
-        new: Any,
-        level: float | None = None,
+        method: str = "stepwise",
+        criterion: str = "bic",
         *,
-        readings: int = 1,
-        simultaneous: bool = False,
-        weights: Any = None,
-        sd: Any = None,
-    ) -> pl.DataFrame:
-        """The fit at new rows, with intervals for the mean (`conf_`) and for a new reading (`pred_`).
+        always: str | Iterable[str] = (),
+        start: str | None = None,
+        enter: float = 0.05,
+        remove: float = 0.1,
+        top: int = 3,
+        data: Any = None,
+    ) -> Selection["LinearFit"]:
+        """Choose among this fit's terms. Categories stay whole, and a power or interaction keeps its lower terms.
 
-        `readings=m` gives the `pred_` limits for the mean of m readings. `simultaneous=True` widens the `conf_`
-        limits to hold for the whole line at once. After a weighted fit, `weights` or `sd` gives the new readings'.
+        Args:
+            method: "stepwise", "forward", "backward", or "subsets" for the best of all subsets.
+            criterion: "bic" or "aic"; also "f" for steps, and "cp" or "adj_r_squared" for subsets.
+            always: Terms that must stay.
+            start: "full" or "empty", for "stepwise". By default full, if there are rows enough.
+            enter: With "f", the p-value below which a term comes in.
+            remove: With "f", the p-value above which a term goes.
+            top: How many subsets of each size to list.
+            data: For a saved fit, the data that it was fitted to.
         """
-        model, level = self._model, self.level if level is None else check_level(level)
-        table = open_table(new, self.predictors)
-        sample, deviations = new_rows(table, model.design.variables, model.options.weighting, weights, sd)
-        deviations = deviations / np.sqrt(check_readings(readings))
-        return prediction.predict(model, sample, self._reach, deviations, level, bool(simultaneous))
-
-    def row_numbers(self, data: Any = None) -> Ints:
-        """The rows that were fitted, counted from 1. Per-row results come in this order."""
-        return self._sample(data).row_numbers()
-
-    def fitted(self, data: Any = None) -> Floats:
-        """The fitted values, on the scale of the formula's left side."""
-        return rows.fitted_values(self._model, self._sample(data))
-
-    def residuals(self, data: Any = None) -> Floats:
-        """The response less its fitted value, unweighted."""
-        return rows.residuals(self._model, self._sample(data))
-
-    def with_data(self, data: Any, **arrays: Any) -> "LinearFit":
-        """A saved fit, joined again to the data it came from. Any option that was an array must be passed again."""
-        model, table = self._model, open_table(data)
-        variables = (*model.design.variables, model.design.response)
-        sample = replay(table, variables, model.options, given_again(table, model.options, arrays), hold=True)
-        moments = measure(sample, model.basis)
-        if not moments.matches(model.moments):
-            raise DataError("These are not the data that the model was fitted to. For new rows, use predict.")
-        joined = LinearFit(model, Rows(sample, model.basis, moments), table.path)
-        vars(joined)["_reach"] = self._reach
-        return joined
+        fit = self if data is None else self.with_data(data)
+        rows, model = fit._held(), fit._model
+        terms, selection = search(model, fit._problem(), method, criterion, always, start, enter, remove, top)
+        chosen, rows = restrict(model, rows, terms)
+        chosen = with_covariance(chosen, rows.sample, request_of(model.spread))
+        remark = note("selected", candidates=len(model.design.terms) - model.design.intercept)
+        return selection(LinearFit(replace(chosen, findings=(*chosen.findings, remark)), rows, fit._path))
 
     def to_dict(self) -> dict[str, Any]:
         centred = self.centred if self._model.is_line else None
-        return super().to_dict() | plain({"equation": self.equation, "anova": self.anova(), "centred": centred})
+        return super().to_dict() | plain({"anova": self.anova(), "centred": centred})
 
     def document(self) -> list[Block]:
         return linear_document(self._model, self.coefficients, self.statistics, self.anova())
 
-    def _sample(self, data: Any) -> Sample:
-        held = self._rows if data is None else self.with_data(data)._rows
-        if held is None:
-            raise UnavailableError("A saved fit holds no rows. Pass the data that it was fitted to, as data=.")
-        return held.verified()
+    def _problem(self) -> Problem:
+        return problem_of(self._model, self._rows)
 
-    @lazy
-    def _reach(self) -> float:
-        return inf if self._rows is None else prediction.farthest(self._model, self._rows.sample)
+    def _subject(self, data: Any) -> Subject:
+        model, design = self._model, self._model.design
+        present = {column.monomial for column in design.columns}
+        next_powers = {
+            index: next(power for power in count(1) if ((index, power),) not in present)
+            for index, variable in enumerate(design.variables)
+            if not variable.levels
+        }
+        geometry = linear_geometry(model, self._sample(data))
+        return Subject(
+            geometry, design.predictors, next_powers, model.moments.ranges, model.spread.kind, design.formula
+        )
 
-    def _stored(self) -> dict[str, Any]:
-        return store_linear(self._model) | {"greatest_leverage": store(self._reach)}
+    def _influences(self) -> Floats:
+        kept = self._model.solution.kept
+        return self._model.influences[:, kept] * kept[:, None]
 
-    @classmethod
-    def _restored(cls, saved: Any) -> "LinearFit":
-        fit = cls(restore_linear(saved), None)
-        vars(fit)["_reach"] = float(saved["greatest_leverage"])
-        return fit
+    def _review(self, data: Any, shapiro_wilk: bool = False) -> Review:
+        result = super()._review(data, shapiro_wilk)
+        return replace(result, outcomes=result.outcomes + check_collinearity(self._model, self._problem()))

@@ -1,10 +1,13 @@
 """Opening saved models."""
 
+from typing import Any
+
+from leastwise.api.huber import HuberFit
 from leastwise.api.linear_fit import LinearFit
 from leastwise.api.model_file import read_model
 from leastwise.tables.writing import PathLike
 
 
-def load(path: PathLike) -> LinearFit:
+def load(path: PathLike) -> Any:
     """Open a fit that `save` or `--save` wrote. It has no rows, so its per-row methods need `data=`."""
-    return read_model(path, {kind.kind: kind._restored for kind in (LinearFit,)})
+    return read_model(path, {kind.kind: kind.restored for kind in (LinearFit, HuberFit)})

@@ -61,13 +61,17 @@ def store_options(options: RowOptions) -> dict[str, Any]:
         "weighting": weighting and {"kind": weighting.kind, "expression": store_node(weighting.node)},
         "where": store_node(options.where),
         "exclude": options.exclude,
+        "cluster": options.cluster,
+        "required": options.required,
     }
 
 
 def restore_options(stored: Any) -> RowOptions:
     weighting = stored["weighting"] and Weighting(stored["weighting"]["kind"], parse(stored["weighting"]["expression"]))
     require(weighting is None or weighting.kind in ("weights", "sd"))
-    return RowOptions(weighting, restore_node(stored["where"]), tuple(map(int, stored["exclude"])))
+    cluster, required = stored.get("cluster"), tuple(map(str, stored.get("required", ())))
+    where, exclude = restore_node(stored["where"]), tuple(map(int, stored["exclude"]))
+    return RowOptions(weighting, where, exclude, None if cluster is None else str(cluster), required)
 
 
 def store_findings(findings: Iterable[Finding]) -> list[dict[str, Any]]:

@@ -50,8 +50,7 @@ def restore_linear(saved: Any) -> LinearModel:
     require(store(list(layout.index)) == saved["internal_columns"])
     count, size, variables = len(design.columns), len(layout.index), len(layout.degrees)
     inputs = variables + (options.weighting is not None)
-    moments, sums, spread = saved["moments"], saved["sums"], saved["spread"]
-    root = None if spread["root"] is None else floats(spread["root"], count, len(spread["root"][0]))
+    moments, sums = saved["moments"], saved["sums"]
     return LinearModel(
         design,
         Basis(layout, floats(saved["rescale"], 2, inputs)),
@@ -74,12 +73,18 @@ def restore_linear(saved: Any) -> LinearModel:
             log_weight=float(sums["log_weight"]),
             known_sd=bool(sums["known_sd"]),
         ),
-        Spread(str(spread["kind"]), float(spread["sigma"]), float(spread["df"]), root),
+        restore_spread(saved["spread"], count),
         options,
         check_level(saved["level"]),
         stored.restore_node(saved["inverse"]),
         stored.restore_findings(saved["findings"]),
     )
+
+
+def restore_spread(saved: Any, count: int) -> Spread:
+    root, blind = (rows and floats(rows, count, len(rows[0])) for rows in (saved["root"], saved.get("blind")))
+    lags = None if saved.get("lags") is None else int(saved["lags"])
+    return Spread(str(saved["kind"]), float(saved["sigma"]), float(saved["df"]), root, blind, lags)
 
 
 def _design(saved: Any) -> Design:

@@ -3,8 +3,8 @@
 import unicodedata
 from collections.abc import Sequence
 
-from leastwise.base.errors import DataError
-from leastwise.base.text import quoted, suggestion
+from leastwise.base.errors import DataError, OptionError
+from leastwise.base.text import listed, quoted, suggestion
 
 
 def _tidy(name: str) -> str:
@@ -30,5 +30,20 @@ def find_column(name: str, known: Sequence[str]) -> str:
             name=name,
             hint=suggestion(name, known),
             known=quoted(known),
+        )
+    return found
+
+
+def one_of(what: str, value: object, choices: Sequence[str]) -> str:
+    """The choice that an option's value means, whatever its case, and with a hyphen or an underscore."""
+    known = {choice.lower().replace("_", "-"): choice for choice in choices}
+    found = known.get(str(value).lower().replace("_", "-").replace(" ", "-"))
+    if found is None:
+        raise OptionError(
+            "There is no {what} '{name}'.{hint} The choices are {known}.",
+            what=what,
+            name=str(value),
+            hint=suggestion(str(value), choices),
+            known=listed(choices, most=len(choices)),
         )
     return found

@@ -37,6 +37,21 @@ class RowArguments:
 ALL_ROWS = RowArguments()
 
 
+@Parameter(name="*", group="Robust standard errors")
+@dataclass(frozen=True)
+class CovarianceArguments:
+    """
+    Args:
+        covariance: HC3 (or HC0 to HC2) for unequal scatter, newey-west for rows in time order, or pure-error.
+        cluster: A column that puts rows with related errors together.
+        lags: For newey-west, how many rows apart errors may be related. By default, chosen from the residuals.
+    """
+
+    covariance: str | None = None
+    cluster: str | None = None
+    lags: int | None = None
+
+
 def _row_numbers(text: str) -> list[int]:
     numbers: list[int] = []
     for part in filter(None, re.split(r"[,，\s]+", text)):

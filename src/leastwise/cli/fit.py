@@ -1,15 +1,63 @@
 """`leastwise fit`."""
 
-from typing import Literal
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
+from cyclopts import Parameter
+
+from leastwise.api.design_fit import DesignFit
+from leastwise.api.huber import huber as fit_huber
 from leastwise.api.linear import linear
+from leastwise.api.linear_fit import LinearFit
+from leastwise.api.lines import compare_lines
+from leastwise.base.errors import OptionError
 from leastwise.base.text import say
-from leastwise.cli.common import ALL_ROWS, Output, RowArguments
-from leastwise.cli.predict import add_predictions, typed_rows
-from leastwise.report.document import Heading
-from leastwise.report.findings import notices
-from leastwise.report.tables import anova_grid, plain_grid, tests_section
-from leastwise.tables.results import result_table
+from leastwise.cli.common import ALL_ROWS, CovarianceArguments, Output, RowArguments
+from leastwise.cli.results import ResultArguments, show_fit
+from leastwise.report.checks import box_cox_section
+from leastwise.report.document import Facts, Heading
+from leastwise.report.numbers import number
+from leastwise.report.tables import anova_grid, coefficient_grid, plain_grid, tests_section
+from leastwise.tables.sources import open_table
+from leastwise.tables.table import Table
+
+
+@Parameter(name="*", group="Choosing terms")
+@dataclass(frozen=True)
+class SelectionArguments:
+    """
+    Args:
+        select: Choose among the formula's terms; subsets tries them all.
+        criterion: bic or aic; also f for steps, and cp or adj-r-squared for subsets.
+        always: A term that must stay. May be repeated.
+        enter: With f, the p-value below which a term comes in.
+        remove: With f, the p-value above which a term goes.
+    """
+
+    select: Literal["stepwise", "forward", "backward", "subsets"] | None = None
+    criterion: str = "bic"
+    always: list[str] | None = None
+    enter: float = 0.05
+    remove: float = 0.1
+
+
+@Parameter(name="*", group="More about a linear model")
+@dataclass(frozen=True)
+class ExtraArguments:
+    """
+    Args:
+        anova: A table with a row for each term, with sums of squares of this type.
+        against: Test against a smaller or larger model, given as a formula.
+        standardised: The coefficients in standard deviations.
+        collinearity: Each term's VIF, and the condition number.
+        box_cox: The best power of the response.
+    """
+
+    anova: Literal[1, 2, 3] | None = None
+    against: str | None = None
+    standardised: bool = False
+    collinearity: bool = False
+    box_cox: bool = False
 
 
 def fit(
@@ -17,16 +65,16 @@ def fit(
     formula: str | None = None,
     /,
     *,
-    rows: RowArguments = ALL_ROWS,
     level: float = 0.95,
-    test: list[str] | None = None,
-    anova: Literal[1, 2, 3] | None = None,
-    at: list[str] | None = None,
-    residuals: bool = False,
-    save: str | None = None,
-    json: bool = False,
+    huber: bool = False,
+    compare_groups: Annotated[str | None, Parameter(name="--compare-lines")] = None,
+    rows: RowArguments = ALL_ROWS,
+    errors: CovarianceArguments = CovarianceArguments(),
+    choice: SelectionArguments = SelectionArguments(),
+    extras: ExtraArguments = ExtraArguments(),
+    results: ResultArguments = ResultArguments(),
 ) -> None:
-    """Fit a line, a polynomial or a model with several predictors.
+    """Fit a line, a polynomial or a model with several predictors, and check it.
 
     Example: leastwise fit data.csv "strength ~ age"
 
@@ -34,28 +82,56 @@ def fit(
         file: The table.
         formula: Such as "y ~ x + log(z)". Without one, the second of two numeric columns is fitted on the first.
         level: The confidence level.
-        test: A hypothesis, such as "age = -40", "age < 0" or "a = 2*b, c = 0". May be repeated.
-        anova: Add a table with a row for each term, with sums of squares of this type.
-        at: Predict at a point, such as "age=10" or "a=1,g=B". May be repeated.
-        residuals: List each row's fitted value and residual.
-        save: Write the model to this file, for `leastwise predict`.
-        json: Print one JSON object.
+        huber: Use Huber regression, in which a few wild responses count for little.
+        compare_groups: Fit a line for each group in this column, and test whether they share a slope or intercept.
     """
-    result = linear(formula, file, level=level, **rows.keywords())
-    output = Output(json)
-    output.add([] if json else [*result.document(), *notices(result.findings)], **(result.to_dict() if json else {}))
-    if anova:
-        table = result.anova(anova)
-        title = say("Analysis of variance, type {type}", type="I" * anova)
-        output.add([Heading(title), anova_grid(table, level)], anova_by_term=table)
-    if test:
-        tests = [result.test(hypothesis) for hypothesis in test]
-        output.add(tests_section(tests), tests=tests)
-    if at:
-        add_predictions(output, result, typed_rows(at, result.predictors))
-    if residuals:
-        table = result_table(row=result.row_numbers(), fitted=result.fitted(), residual=result.residuals())
-        output.add([Heading(say("Residuals")), plain_grid(table)], residuals=table)
-    if save:
-        result.save(save)
-    output.show()
+    table, output = open_table(file), Output(results.json)
+    options = {**rows.keywords(), **vars(errors), "level": level}
+    result: DesignFit
+    if huber:
+        if rows.sd or compare_groups or (errors, choice, extras) != (type(errors)(), type(choice)(), type(extras)()):
+            raise OptionError("--huber cannot be combined with the options that rest on least squares.")
+        result = fit_huber(
+            formula, table, weights=rows.weights, where=rows.where, exclude=options["exclude"], level=level
+        )
+        return show_fit(output, result, results)
+    after = Output(results.json)
+    if compare_groups:
+        comparison = compare_lines(formula, table, by=compare_groups, **options)
+        result = comparison.fit
+        after.add(comparison.document(), line_tests=comparison.table)
+    else:
+        result = linear(formula, table, **options)
+    if choice.select:
+        selection = result.select(
+            choice.select, choice.criterion, always=choice.always or (), enter=choice.enter, remove=choice.remove
+        )
+        result = selection.best
+        output.add(selection.document(), selection=selection.table)
+    elif choice != SelectionArguments():
+        raise OptionError("--criterion, --always, --enter and --remove go with --select.")
+    _add_extras(after, result, extras, table, options)
+    return show_fit(output, result, results, after)
+
+
+def _add_extras(
+    output: Output, result: LinearFit, extras: ExtraArguments, data: Table, options: dict[str, Any]
+) -> None:
+    if extras.anova:
+        table = result.anova(extras.anova)
+        title = say("Analysis of variance, type {type}", type="I" * extras.anova)
+        output.add([Heading(title), anova_grid(table, result.level)], anova_by_term=table)
+    if extras.against:
+        test = result.compare(linear(extras.against, data, **options))
+        output.add([Heading(say("Nested models")), *tests_section([test])[1:]], comparison=test)
+    if extras.standardised:
+        table = result.standardised()
+        grid = coefficient_grid(table, result.df, result.level)
+        output.add([Heading(say("Standardised coefficients")), grid], standardised=table)
+    if extras.collinearity:
+        table, condition = result.collinearity(), result.condition_number()
+        blocks = plain_grid(table), Facts([(say("Condition number, columns scaled"), number(condition, 4))])
+        output.add([Heading(say("Collinearity")), *blocks], collinearity=table, condition_number=condition)
+    if extras.box_cox:
+        transform = result.box_cox()
+        output.add(box_cox_section(transform), box_cox=transform)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from leastwise.base.advice import on_command_line
 from leastwise.base.errors import LeastwiseError
 from leastwise.base.text import printable
 from leastwise.base.version import __version__
@@ -30,11 +31,14 @@ app.command(predict)
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and give its exit status."""
+    token = on_command_line.set(True)
     try:
         app(arguments, exit_on_error=False, print_error=False)
     except (LeastwiseError, CycloptsError) as error:
         print("leastwise: " + "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         return BAD_INPUT
+    finally:
+        on_command_line.reset(token)
     return 0
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from leastwise.api.linear_fit import LinearFit
+from leastwise.api.design_fit import DesignFit
 from leastwise.api.loading import load
 from leastwise.base.errors import OptionError
 from leastwise.base.names import find_column
@@ -81,7 +81,7 @@ def typed_rows(points: Sequence[str], predictors: Sequence[str]) -> Table:
     return TextTable(pl.DataFrame(rows))
 
 
-def add_predictions(output: Output, fit: LinearFit, table: Table, level: float | None = None, **options: Any) -> None:
+def add_predictions(output: Output, fit: DesignFit, table: Table, level: float | None = None, **options: Any) -> None:
     predictions = fit.predict(table, level, **options)
     remarks = list(_remarks(fit, predictions, options))
     if output.as_json:
@@ -91,7 +91,7 @@ def add_predictions(output: Output, fit: LinearFit, table: Table, level: float |
     output.add(prediction_section(inputs, predictions, fit.predicted, level or fit.level, remarks))
 
 
-def _remarks(fit: LinearFit, predictions: pl.DataFrame, options: dict[str, Any]) -> Iterator[str]:
+def _remarks(fit: DesignFit, predictions: pl.DataFrame, options: dict[str, Any]) -> Iterator[str]:
     readings = options.get("readings", 1)
     yield say(
         "The first interval is for {mean}, the second for {new}.",

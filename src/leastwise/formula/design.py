@@ -1,16 +1,16 @@
 """The frozen design: which columns a formula makes, given the categories and time origins of the data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations, product
-from math import prod
+from itertools import combinations, islice, product
+from math import inf, prod
 from typing import TypeAlias
 
 from leastwise.base.errors import FormulaError
 from leastwise.base.lazy import lazy
-from leastwise.formula.terms import MOST_TERMS, Formula, Term
-from leastwise.formula.tree import Node, names, render
+from leastwise.formula.terms import MOST_TERMS, Formula, Term, spell_power
+from leastwise.formula.tree import Name, Node, Text, apply, names, quote, render
 
 INTERCEPT = "Intercept"
 # Pairs of a variable's index and either its power or, for a category, the index of a level.
@@ -24,6 +24,23 @@ class Variable:
     label: str
     node: Node
     levels: tuple[str, ...] | None = None
+
+    def spelt(self, power: int = 1) -> str:
+        """As a term of a formula."""
+        node = self.node
+        if self.levels and self.label != render(node):
+            is_moved = _level_order(self.levels[0]) > _level_order(self.levels[1])
+            node = apply("C", node, *([Text(self.levels[0])] if is_moved else []))
+        elif self.label in names(node):  # a time, in the default unit
+            node = Name(self.label)
+        return spell_power(node, power)
+
+
+def _level_order(level: str) -> tuple[float, str]:
+    try:
+        return float(level), level
+    except ValueError:
+        return inf, level
 
 
 @dataclass(frozen=True)
@@ -73,6 +90,38 @@ class Design:
         """Whether one term is an interaction or a higher power of another."""
         powers = self.powers(outer)
         return outer != inner and all(powers.get(v, 0) >= power for v, power in self.powers(inner).items())
+
+    @lazy
+    def needs(self) -> dict[str, frozenset[str]]:
+        """For each term, the others that must be in a model for it to keep its meaning: the hierarchy."""
+        powers = {term: self.powers(term) for term in self.terms}
+        sharing: dict[int, list[str]] = {}
+        for term, variables in powers.items():
+            for variable in variables:
+                sharing.setdefault(variable, []).append(term)
+        needs: dict[str, frozenset[str]] = {}
+        for term, own in powers.items():
+            found = {other for variable in own for other in sharing[variable] if self.contains(term, other)}
+            for category in {v for index in self.terms[term] for v in self.columns[index].contrasts}:
+                # Contrasts rely on an earlier term to span the rest of the product.
+                margin = {item for item in own.items() if item[0] != category}
+                found.update(islice((other for other in needs if self._spans(powers[other], margin)), 1))
+            found.update([INTERCEPT] if self.intercept and term != INTERCEPT else [])
+            needs[term] = frozenset(found).union(*(needs.get(other, ()) for other in found))
+        return needs
+
+    def _spans(self, powers: dict[int, int], margin: set[tuple[int, int]]) -> bool:
+        return margin <= powers.items() and all(self.variables[v].levels for v, _ in powers.items() - margin)
+
+    def spelt(self, terms: Iterable[str] | None = None, response: str | None = None) -> str:
+        """A formula for these terms, by default all."""
+        right = [
+            ":".join(self.variables[variable].spelt(power) for variable, power in self.powers(term).items())
+            for term in (self.terms if terms is None else terms)
+            if term != INTERCEPT
+        ]
+        left = response or render(self.response.node, quote)
+        return f"{left} ~ {' + '.join(right if self.intercept else ['0', *right]) or '1'}"
 
 
 @lru_cache(maxsize=256)

@@ -9,7 +9,21 @@ from leastwise.base.errors import FormulaError
 from leastwise.base.lazy import lazy
 from leastwise.formula.parser import Parser
 from leastwise.formula.tokens import pointing
-from leastwise.formula.tree import Apply, Name, Node, Number, in_backticks, is_call, names, quote, render, walk
+from leastwise.formula.tree import (
+    BINDING,
+    PREFIX_BINDING,
+    Apply,
+    Name,
+    Node,
+    Number,
+    apply,
+    in_backticks,
+    is_call,
+    names,
+    quote,
+    render,
+    walk,
+)
 
 MOST_TERMS = 2000
 MOST_DEGREE = 30
@@ -103,6 +117,12 @@ def parse_formula(text: str, headers: tuple[str, ...], reserved: tuple[str, ...]
     if any(response in term.powers for term in terms):
         raise FormulaError("'{name}' is the response, so it cannot be a predictor too.", name=render(response))
     return Formula(text.strip(), response, _lower_terms_first(terms), algebra.intercept)
+
+
+def spell_power(node: Node, power: int = 1) -> str:
+    """A power of a variable, as a formula must have it to read it as one term."""
+    is_arithmetic = is_call(node, *BINDING, *PREFIX_BINDING)
+    return render(apply("I", node) if is_arithmetic else node, quote) + ("" if power == 1 else f"^{power}")
 
 
 def _single(node: Node, power: int = 1) -> Term:

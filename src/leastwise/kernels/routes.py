@@ -8,6 +8,7 @@ import numpy as np
 
 from leastwise.base.arrays import Floats, Inputs, Ints, Wide
 from leastwise.kernels import blocks, matrices
+from leastwise.kernels.twofloat import add
 
 NO_TRANSFORM = np.zeros((2, 0, 0))
 _PATIENCE = 0.25  # seconds of NumPy work; loading Numba takes about twice as long
@@ -53,6 +54,14 @@ def cross_products(inputs: Inputs, recipe: Recipe, transform: Wide, compiled: bo
         return blocks.accumulate(inputs, *arguments)
 
 
+def row_products(matrix: Floats) -> Wide:
+    """`matrix @ matrix.T`, in two floats."""
+    size, length = matrix.shape
+    steps = np.array([(blocks.LOAD, row + 1, row, 0) for row in range(size)], np.int64)
+    recipe = Recipe(steps, np.array([[1.0] * size, [0.0] * size]), size + 1, size + 1)
+    return cross_products(matrix, recipe, NO_TRANSFORM, worth_compiling_pass(length, size * size / 2))[0][:, 1:, 1:]
+
+
 def combine(inputs: Inputs, recipe: Recipe, transform: Wide, compiled: bool) -> Floats:
     """Combinations of a recipe's rows: one row of the result for each row of `transform`."""
     arguments = (len(inputs[0]), recipe.steps, recipe.rescale, recipe.rows, transform)
@@ -82,3 +91,7 @@ def orthogonalise(grams: Wide, sizes: Floats, noises: Floats) -> tuple[Wide, Wid
 
 def widen(values: Floats) -> Wide:
     return np.stack([values, np.zeros_like(values)])
+
+
+def wide_sum(first: Wide, second: Wide) -> Wide:
+    return np.array(add(first[0], first[1], second[0], second[1]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,12 +10,12 @@ import polars as pl
 from leastwise.base.arrays import Floats
 from leastwise.base.errors import OptionError, UnavailableError
 from leastwise.formula.design import INTERCEPT
-from leastwise.kernels.routes import product
 from leastwise.linear.distributions import f_critical, f_p_value, ratio
 from leastwise.linear.fitting import CONSTANT, exact_columns
+from leastwise.linear.inference import Sums
 from leastwise.linear.model import LinearModel
 from leastwise.linear.reduction import Sparse
-from leastwise.linear.solve import Problem, solve, transposed
+from leastwise.linear.solve import Problem, coordinates, solve
 from leastwise.linear.wald import quadratic_form
 from leastwise.tables.results import result_table
 
@@ -29,13 +29,12 @@ class Source(NamedTuple):
     f: float = nan
 
 
-def _tested(model: LinearModel, name: str, df: int, squares: float, directions: Floats | None) -> Source:
+def tested(model: LinearModel, name: str, df: int, squares: float, directions: Floats | None) -> Source:
     """`directions` spans what is tested, among the remainders of norm 1; only a robust covariance needs it."""
     spread = model.spread
     if spread.root is None or directions is None or not df:
         return Source(name, df, squares, float(ratio(np.sqrt(squares), spread.sigma) ** 2 * ratio(1, df)))
-    parts = model.solution.effects[0, 0] * np.sqrt(model.solution.squares[:-1])
-    return Source(name, df, squares, quadratic_form(directions @ parts, spread.scatter(directions)) / df)
+    return Source(name, df, squares, quadratic_form(directions @ model.parts, spread.scatter(directions)) / df)
 
 
 def added_last(
@@ -47,15 +46,14 @@ def added_last(
     squares = np.ldexp(part.explained[kept].sum(), 2 * (part.response_exponent - full.response_exponent))
     directions = None
     if model.spread.root is not None:
-        overlaps = product(product(part.remainders[:, kept], problem.gram), transposed(full.remainders[:, :-1]))[0]
-        directions = overlaps * part.inverse_norms[kept, None] * full.inverse_norms
-    return _tested(model, name, len(kept), float(squares), directions)
+        directions = coordinates(problem, full, part.remainders[:, kept]) * part.inverse_norms[kept, None]
+    return tested(model, name, len(kept), float(squares), directions)
 
 
 def _in_sequence(model: LinearModel, name: str, columns: Sequence[int]) -> Source:
     kept = [index for index in columns if model.solution.kept[index]]
     directions = None if model.spread.root is None else np.eye(len(model.design.columns))[kept]
-    return _tested(model, name, len(kept), float(model.solution.explained[kept].sum()), directions)
+    return tested(model, name, len(kept), float(model.solution.explained[kept].sum()), directions)
 
 
 def regression(model: LinearModel, problem: Problem) -> Source:
@@ -79,7 +77,7 @@ def _adjusted(model: LinearModel, problem: Problem, kind: int) -> Iterator[Sourc
             # A single coefficient adds its own t squared, so no other model need be solved.
             norm = np.linalg.norm(model.influences[own])
             part = np.ldexp(solution.estimates[own[0]], -solution.exponents[own[0]]) / norm
-            yield _tested(model, term, 1, float(part**2), model.influences[own] / norm)
+            yield tested(model, term, 1, float(part**2), model.influences[own] / norm)
         else:
             before = [columns[index] for index, column in enumerate(design.columns) if column.term not in skipped]
             yield added_last(model, problem, term, before, [columns[index] for index in own], response)
@@ -91,7 +89,7 @@ def anova_table(model: LinearModel, problem: Problem, kind: object) -> pl.DataFr
     kind = {"I": 1, "II": 2, "III": 3}.get(kind, kind) if isinstance(kind, str) else kind
     if kind is None:
         total = Source("Total", sums.n - sums.centred, sums.explained + sums.residual)
-        return source_table(model, [regression(model, problem), residual, total], model.spread.df)
+        return source_table(sums, [regression(model, problem), residual, total], model.spread.df, model.level)
     if kind == 1:
         sources = [_in_sequence(model, term, own) for term, own in model.design.terms.items() if term != INTERCEPT]
     elif kind == 3 and model.solution.dependencies:
@@ -100,12 +98,12 @@ def anova_table(model: LinearModel, problem: Problem, kind: object) -> pl.DataFr
         sources = list(_adjusted(model, problem, 2 if kind == 2 else 3))
     else:
         raise OptionError("The ANOVA type must be 1, 2 or 3, not {kind}.", kind=str(kind))
-    return source_table(model, [*sources, residual], model.spread.df)
+    return source_table(sums, [*sources, residual], model.spread.df, model.level)
 
 
-def source_table(model: LinearModel, sources: Sequence[Source], df_error: float) -> pl.DataFrame:
+def source_table(sums: Sums, sources: Sequence[Source], df_error: Any, level: float) -> pl.DataFrame:
     names, df, squares, f = (np.array(values) for values in zip(*sources, strict=True))
-    squares = model.sums.unscaled(squares)
+    squares = sums.unscaled(squares)
     return result_table(
         source=names.tolist(),
         df=df,
@@ -113,5 +111,5 @@ def source_table(model: LinearModel, sources: Sequence[Source], df_error: float)
         mean_square=np.where(names == "Total", nan, ratio(squares, df)),
         f=f,
         p_value=f_p_value(f, df, df_error),
-        f_critical=np.where(np.isnan(f), nan, f_critical(model.level, df, df_error)),
+        f_critical=np.where(np.isnan(f), nan, f_critical(level, df, df_error)),
     )

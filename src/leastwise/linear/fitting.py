@@ -119,8 +119,7 @@ def _undo_response(design: Design, sample: Sample) -> Node | None:
     undo, sources = inverse(design.response.node, Name("f")), names(design.response.node)
     if undo is None or sample.columns[sources[0]].kind != "number":
         return None
-    values = sample.columns[sources[0]].numbers()
-    values = values if sample.keep is None else values[sample.keep]
+    values = sample.kept(sample.columns[sources[0]].numbers())
     ends = np.array([values.min(), values.max()])
     back = evaluate(undo, lambda _: evaluate(design.response.node, lambda _: ends))
     return undo if np.allclose(back, ends, rtol=1e-6, atol=1e-6 * np.abs(ends).max()) else None

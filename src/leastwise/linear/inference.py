@@ -3,7 +3,7 @@
 The conventions are those of R's `lm`: AIC and BIC count σ as a parameter unless it is known.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -62,18 +62,23 @@ class Sums:
             return np.ldexp(squares, 2 * self.exponent)
 
 
+def information(sums: Sums, residual: Any, rank: Any) -> dict[str, Any]:
+    """The likelihood, AIC and BIC of a model for the same rows, with this scaled residual sum of squares."""
+    n, parameters = sums.n, rank + (not sums.known_sd)
+    if sums.known_sd:
+        misfit = sums.unscaled(residual)
+    else:
+        misfit = n * (np.log(np.where(residual > 0, residual, np.nan) / n) + sums.exponent * np.log(4) + 1)
+    deviance = misfit + n * np.log(2 * np.pi) - sums.log_weight
+    return {"log_likelihood": -deviance / 2, "aic": deviance + 2 * parameters, "bic": deviance + np.log(n) * parameters}
+
+
 def summarise(sums: Sums, f: Any, df_error: Any, sign: Any, level: float) -> dict[str, Any]:
     """The fields of `Statistics`. `f` is the overall test, on `df_error`; `sign` is that of r."""
     n, df_model, df = sums.n, sums.rank - sums.centred, sums.n - sums.rank
     total = sums.explained + sums.residual
     r_squared, rss = ratio(sums.explained, total), sums.unscaled(sums.residual)
     chi2 = np.where(sums.known_sd & (df > 0), rss, np.nan)
-    if sums.known_sd:
-        misfit = rss
-    else:
-        misfit = n * (np.log(np.where(sums.residual > 0, sums.residual, np.nan) / n) + sums.exponent * np.log(4) + 1)
-    log_likelihood = (sums.log_weight - n * np.log(2 * np.pi) - misfit) / 2
-    parameters = sums.rank + (not sums.known_sd)
     return {
         "n": n,
         "rank": sums.rank,
@@ -98,9 +103,7 @@ def summarise(sums: Sums, f: Any, df_error: Any, sign: Any, level: float) -> dic
         "chi2": chi2,
         "chi2_p_value": chi2_p_value(chi2, df),
         "chi2_critical": np.where(sums.known_sd, chi2_exceeded(1 - level, df), np.nan),
-        "log_likelihood": log_likelihood,
-        "aic": 2 * parameters - 2 * log_likelihood,
-        "bic": np.log(n) * parameters - 2 * log_likelihood,
+        **information(sums, sums.residual, sums.rank),
         "level": level,
     }
 
@@ -108,3 +111,10 @@ def summarise(sums: Sums, f: Any, df_error: Any, sign: Any, level: float) -> dic
 def statistics(sums: Sums, f: float, df_error: float, sign: float, level: float) -> Statistics:
     values = summarise(sums, f, df_error, sign, level)
     return Statistics(**{name: np.asarray(value).item() for name, value in values.items()})
+
+
+def only_tests(figures: Statistics) -> Statistics:
+    """For a fit that is not by least squares: without the figures that rest on sums of squares."""
+    kept = ("f", "f_p_value", "f_critical", "t_critical", "level")
+    blanks: dict[str, Any] = {k: np.nan for k, v in vars(figures).items() if isinstance(v, float) and k not in kept}
+    return replace(figures, **blanks)

@@ -23,19 +23,27 @@ class Spread:
 
     Their covariance is `root @ root.T`, or `sigma ** 2` for each and none between them if there is no `root`.
     `sigma` is the scaled standard deviation of a reading, and `df` the degrees of freedom of tests and intervals.
+    Nothing is known of the variance along the columns of `blind`, so whatever depends on them is undefined.
     """
 
     kind: str
     sigma: float
     df: float
     root: Floats | None = None
+    blind: Floats | None = None
+    lags: int | None = None
 
     def scatter(self, rows: Floats) -> Floats:
         """For combinations of those parts, a matrix whose rows' products are their covariances."""
-        return rows * self.sigma if self.root is None else rows @ self.root
+        if self.root is None:
+            return rows * self.sigma
+        scattered = rows @ self.root
+        if self.blind is not None:
+            scattered[np.linalg.norm(rows @ self.blind, axis=1) > 1e-6 * np.linalg.norm(rows, axis=1)] = nan
+        return scattered
 
     def std_errors(self, rows: Floats) -> Floats:
-        scattered = rows if self.root is None else rows @ self.root
+        scattered = rows if self.root is None else self.scatter(rows)
         return np.sqrt(np.vecdot(scattered, scattered)) * (self.sigma if self.root is None else 1.0)
 
 
@@ -67,6 +75,11 @@ class LinearModel:
     def influences(self) -> Floats:
         """Row i makes scaled coefficient i from the response's parts along the remainders of norm 1."""
         return self.solution.loadings.T * self.solution.inverse_norms
+
+    @lazy
+    def parts(self) -> Floats:
+        """The scaled response's parts along the remainders of norm 1."""
+        return self.solution.effects[0, 0] * np.sqrt(self.solution.squares[:-1])
 
     @lazy
     def std_errors(self) -> Floats:

@@ -12,7 +12,6 @@ from leastwise.base.arrays import Floats, Inputs, Wide
 from leastwise.base.lazy import lazy
 from leastwise.kernels import routes
 from leastwise.kernels.threads import over_pieces
-from leastwise.kernels.twofloat import add
 from leastwise.linear.basis import Basis, Layout, choose_basis, plain_basis
 from leastwise.tables.sample import Sample
 
@@ -35,7 +34,7 @@ class Moments:
         with np.errstate(all="ignore"):
             return Moments(
                 self.count + other.count,
-                np.array(add(self.gram[0], self.gram[1], other.gram[0], other.gram[1])),
+                routes.wide_sum(self.gram, other.gram),
                 np.array([np.minimum(self.ranges[0], other.ranges[0]), np.maximum(self.ranges[1], other.ranges[1])]),
                 self.log_weight + other.log_weight,
                 self.checksums * 1.125 + other.checksums,

@@ -62,7 +62,7 @@ def fitted_values(model: LinearModel, sample: Sample) -> Floats:
 
 
 def residuals(model: LinearModel, sample: Sample) -> Floats:
-    if model.sums.residual == 0:
+    if model.solution.squares[-1] == 0:
         return np.zeros(sample.count)
     scaled = project(sample, model.basis, model.solution.remainders[:, -1:])[0]
     return np.ldexp(scaled, model.solution.response_exponent)

@@ -117,6 +117,12 @@ def transposed(matrix: Wide) -> Wide:
     return matrix.transpose(0, 2, 1)
 
 
+def coordinates(problem: Problem, solution: Solution, combinations: Wide) -> Floats:
+    """The parts that some combinations of the internal columns have along a solution's remainders of norm 1."""
+    overlaps = product(product(combinations, problem.gram), transposed(solution.remainders[:, :-1]))
+    return overlaps[0] * solution.inverse_norms
+
+
 def _times_sparse(dense: Wide, sparse: Wide) -> Wide:
     return np.ascontiguousarray(transposed(product(transposed(sparse), transposed(dense))))
 

@@ -88,3 +88,14 @@ def error_facts(statistics: Statistics, known_sd: bool, weighted: bool) -> Itera
     yield say("Critical z") if known_sd else say("Critical t"), number(statistics.t_critical, 4)
     likelihood = (number(value) for value in (statistics.log_likelihood, statistics.aic, statistics.bic))
     yield say("Log-likelihood"), "{}; AIC {}, BIC {}".format(*likelihood)
+
+
+def huber_document(model: LinearModel, coefficients: pl.DataFrame, scale: float, tuning: float) -> list[Block]:
+    facts = [(say("Robust scale of the residuals"), number(scale)), (say("Tuning constant"), number(tuning))]
+    return [
+        Heading(say("Huber regression: {formula}", formula=model.design.formula)),
+        Paragraph(rows_and_weights(model.sums.n, model.options.weighting)),
+        linear_equation(model, None),
+        coefficient_grid(coefficients, model.spread.df, model.level),
+        Facts(facts),
+    ]

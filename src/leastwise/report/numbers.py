@@ -30,6 +30,14 @@ def p_value(value: float | None) -> str:
     return "<1e-300" if value is not None and value < 1e-300 else number(value, 3)
 
 
+def p_equals(value: float) -> str:
+    return "p < 1e-15" if value < 1e-15 else f"p = {number(value, 2)}"
+
+
+def rough_percent(share: float) -> str:
+    return "99.9%" if share > 0.999 else f"{number(100 * share, 3 if share > 0.99 else 2)}%"
+
+
 def near_one(value: float) -> str:
     """R² or r, never rounded to 1."""
     return number(value, min(17, digits_for(value, (1 - abs(value)) / 10 if abs(value) < 1 else None, 4)))

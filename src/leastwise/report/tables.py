@@ -66,6 +66,7 @@ def distribution_name(test: TestResult) -> str:
 def plain_grid(table: pl.DataFrame) -> Grid:
     """Any table, under its own column names."""
     labels = next((index for index, column in enumerate(table) if column.dtype != pl.String), table.width)
+    table = table.with_columns(pl.col(pl.String).fill_null(""))
     return Grid(table.columns, [[_cell(value) for value in row] for row in table.iter_rows()], labels)
 
 

@@ -34,7 +34,7 @@ def new_rows(
     if given is None and fitted and all(match(name, table.names) for name in names(fitted.node)):
         given = fitted
     deviations = _deviations(table, given, arrays, given is fitted) if given else np.full(table.length, np.nan)
-    return sample, deviations if sample.keep is None else deviations[sample.keep]
+    return sample, sample.kept(deviations)
 
 
 def _deviations(table: Table, weighting: Weighting, arrays: dict[str, Column], inherited: bool) -> Floats:

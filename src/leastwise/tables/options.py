@@ -8,6 +8,7 @@ import numpy as np
 
 from leastwise.base.columns import Column
 from leastwise.base.errors import OptionError
+from leastwise.base.names import find_column
 from leastwise.base.text import listed, say
 from leastwise.formula.parser import parse_over
 from leastwise.formula.tree import Name, Node, Number, names, render
@@ -28,15 +29,27 @@ class Weighting:
 
 @dataclass(frozen=True)
 class RowOptions:
-    """`exclude` holds row numbers, counted from 1."""
+    """`exclude` holds row numbers, counted from 1. A row must have a `cluster`, and a value in each of `required`."""
 
     weighting: Weighting | None = None
     where: Node | None = None
     exclude: tuple[int, ...] = ()
+    cluster: str | None = None
+    required: tuple[str, ...] = ()
+
+    @property
+    def computed(self) -> tuple[str, ...]:
+        """The columns that the weights and the condition read."""
+        return names(*self.weight_nodes, *([self.where] if self.where else []))
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The columns whose values are only told apart."""
+        return (self.cluster, *self.required) if self.cluster else self.required
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return names(*self.weight_nodes, *([self.where] if self.where else []))
+        return self.computed + self.labels
 
     @property
     def weight_nodes(self) -> tuple[Node, ...]:
@@ -63,11 +76,11 @@ def per_row(option: str, value: Any, table: Table, arrays: dict[str, Column]) ->
 
 
 def row_options(
-    table: Table, weights: Any = None, sd: Any = None, where: Any = None, exclude: Any = None
+    table: Table, weights: Any = None, sd: Any = None, where: Any = None, exclude: Any = None, cluster: Any = None
 ) -> tuple[RowOptions, dict[str, Column]]:
     """The options as users give them, and the arrays among them as columns."""
     arrays: dict[str, Column] = {}
-    if weights is None and sd is None and where is None and exclude is None:
+    if weights is None and sd is None and where is None and exclude is None and cluster is None:
         return NO_OPTIONS, arrays
     if weights is not None and sd is not None:
         raise OptionError("Give either weights (relative) or sd (known standard deviations), not both.")
@@ -77,7 +90,17 @@ def row_options(
     elif sd is not None:
         weighting = Weighting("sd", per_row("sd", sd, table, arrays))
     condition = None if where is None else per_row("where", where, table, arrays)
-    return RowOptions(weighting, condition, _row_numbers(exclude, table.length)), arrays
+    groups = None if cluster is None else label_column("cluster", cluster, table, arrays)
+    return RowOptions(weighting, condition, _row_numbers(exclude, table.length), groups), arrays
+
+
+def label_column(option: str, value: Any, table: Table, arrays: dict[str, Column]) -> str:
+    """An option that sorts the rows into groups: a column, or an array, which joins `arrays`."""
+    if isinstance(value, str):
+        return find_column(value, table.names)
+    name = array_name(option)
+    arrays[name] = table.beside(name, value, as_text=True)
+    return name
 
 
 def _row_numbers(exclude: Any, length: int) -> tuple[int, ...]:
@@ -103,4 +126,7 @@ def given_again(table: Table, options: RowOptions, values: dict[str, Any]) -> di
             "Beside the data, with_data needs exactly those options that were arrays: {wanted}.",
             wanted=listed(sorted(wanted)) or say("none"),
         )
-    return {array_name(option): table.beside(array_name(option), array) for option, array in values.items()}
+    return {
+        array_name(option): table.beside(array_name(option), array, option == "cluster")
+        for option, array in values.items()
+    }

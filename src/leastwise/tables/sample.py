@@ -1,8 +1,8 @@
 """The rows and variables that a model reads from a table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from leastwise.formula.tree import Apply, Name, Node, Text, is_call, names, rend
 from leastwise.tables import levels
 from leastwise.tables.frames import MOST_COPIED, Matrix
 from leastwise.tables.options import NO_OPTIONS, RowOptions, Weighting
-from leastwise.tables.screening import Screen
+from leastwise.tables.screening import MOST_NAMED, Screen, row_details
 from leastwise.tables.table import Lines, Table
 
 Reader: TypeAlias = Array | Bound  # or anything else that can be sliced like an array
@@ -71,6 +71,15 @@ class Sample:
     def row_numbers(self) -> Ints:
         return np.arange(1, self.length + 1) if self.keep is None else np.flatnonzero(self.keep) + 1
 
+    def kept(self, values: Array) -> Array:
+        """Of values for all the table's rows, those of the rows used."""
+        return values if self.keep is None else values[self.keep]
+
+    def named(self, positions: Ints) -> dict[str, Any]:
+        """The details of a finding about some of the rows used, given their positions among those."""
+        first = positions[:MOST_NAMED]
+        return row_details(first if self.keep is None else np.flatnonzero(self.keep)[first], len(positions), self.lines)
+
     @lazy
     def probe(self) -> slice:
         """A few rows from all over the table, at least one of them kept."""
@@ -104,14 +113,15 @@ def draw(
             None, table.length, numeric_variables(formula), table.matrix, options, None, False, True, (), None
         )
     wanted = needed
-    if options.columns:
-        needed = names(*map(Name, needed), *options.weight_nodes)
+    as_text = formula.declared_categories
+    if options is not NO_OPTIONS:
+        as_text = as_text.union(set(options.labels).difference(needed)).difference(options.computed)
+        needed = names(*map(Name, needed + options.labels), *options.weight_nodes)
         wanted = tuple(name for name in dict.fromkeys(needed + options.columns) if name not in arrays)
-    as_text = formula.declared_categories.difference(options.columns)
     columns, owned = _own(table, table.columns(wanted, as_text), arrays)
     findings = table.findings(wanted)
     is_simple = all(column.kind == "number" and column.missing is None for column in columns.values())
-    if is_simple and not (screen or options.exclude or options.where or formula.has_categories):
+    if is_simple and not (screen or options.exclude or options.where or options.labels or formula.has_categories):
         trusted = numeric_variables(formula)
         readers = _readers(trusted, {}, options.weighting, columns, False)
         return Sample(
@@ -122,7 +132,7 @@ def draw(
     sieve.require_rows()
     if weighting := options.weighting:
         weighting = Weighting(weighting.kind, with_units(weighting.node, columns, sieve.keep))
-        options = RowOptions(weighting, options.where, options.exclude)
+        options = replace(options, weighting=weighting)
         sieve.weigh(weighting, frozen=False)
         sieve.require_rows()
     variables, codes = [], {}
@@ -156,10 +166,10 @@ def replay(
 
     With `hold`, the sample may be kept for later. With `lenient`, rows with impossible weights are left out.
     """
-    needed = names(*(v.node for v in variables), *options.weight_nodes)
+    needed = names(*(v.node for v in variables), *options.weight_nodes, *map(Name, options.labels))
     numeric = names(*(v.node for v in variables if not (v.levels and isinstance(v.node, Name))))
     headers = {name: find_column(name, table.names) for name in needed + options.columns if name not in arrays}
-    as_text = frozenset(headers[name] for name in headers if name not in numeric + options.columns)
+    as_text = frozenset(headers[name] for name in headers if name not in numeric + options.computed)
     found = table.columns(list(headers.values()), as_text)
     columns, owned = {**{name: found[header] for name, header in headers.items()}, **arrays}, False
     if hold:

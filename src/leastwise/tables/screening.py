@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.base.arrays import Mask
+from leastwise.base.arrays import Ints, Mask
 from leastwise.base.columns import ALL, Column, number_label
 from leastwise.base.errors import DataError
 from leastwise.base.records import Details, Finding, note
@@ -14,7 +14,7 @@ from leastwise.formula.binding import Bound, with_units
 from leastwise.formula.tree import Name, Node, names, quote, render
 from leastwise.kernels.threads import over_pieces, pieces
 from leastwise.tables.options import RowOptions, Weighting
-from leastwise.tables.table import Table
+from leastwise.tables.table import Lines, Table
 
 MOST_NAMED = 1000
 _WORRYING_SHARE = 0.2  # of rows dropped
@@ -25,8 +25,12 @@ def named_rows(table: Table, marked: Mask) -> dict[str, Any]:
     indices: list[int] = []
     for rows in pieces(len(marked), 1):
         indices.extend((np.flatnonzero(marked[rows])[: MOST_NAMED - len(indices)] + rows.start).tolist())
-    lines = [] if table.lines is None else [int(table.lines[index]) for index in indices]
-    return {"count": int(np.count_nonzero(marked)), "rows": [index + 1 for index in indices], "lines": lines}
+    return row_details(indices, int(np.count_nonzero(marked)), table.lines)
+
+
+def row_details(indices: Sequence[int] | Ints, count: int, lines: Lines | None) -> dict[str, Any]:
+    places = [] if lines is None else [int(lines[index]) for index in indices]
+    return {"count": count, "rows": [int(index) + 1 for index in indices], "lines": places}
 
 
 class Screen:

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from copy import copy
+from typing import Any, Self, TypeAlias
 
 import polars as pl
 
@@ -44,6 +45,12 @@ class Table(ABC):
     def original(self, name: str) -> pl.Series:
         """A column as it was given, for passing on."""
         return self.spelt(name)
+
+    def reserving(self, *names: str) -> Self:
+        """The same table, with these columns kept out of a formula's dot."""
+        table = copy(self)
+        table.implicit = self.implicit + names
+        return table
 
     def joined(self, results: pl.DataFrame) -> pl.DataFrame:
         """The table's own columns, followed by some results."""

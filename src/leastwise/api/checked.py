@@ -1,0 +1,60 @@
+"""What every least-squares fit can say of its own rows."""
+
+from abc import abstractmethod
+from typing import Any
+
+import polars as pl
+
+from leastwise.api.fit import Findings, Fit
+from leastwise.base.arrays import Floats
+from leastwise.checks.review import Review, Subject, review
+from leastwise.linear import influence, replicates
+from leastwise.linear.influence import Press
+from leastwise.linear.replicates import LackOfFit
+from leastwise.report.checks import verdict_section
+from leastwise.report.document import Block
+
+
+class CheckedFit(Fit):
+    """A saved fit holds no rows, so it needs the `data` that it was fitted to."""
+
+    @abstractmethod
+    def _subject(self, data: Any) -> Subject: ...
+
+    @abstractmethod
+    def _influences(self) -> Floats:
+        """Row i makes coefficient i, at any scale, from the parts along the geometry's directions."""
+
+    def _review(self, data: Any, shapiro_wilk: bool = False) -> Review:
+        return review(self._subject(data), shapiro_wilk)
+
+    def check(self, data: Any = None) -> Findings:
+        """The findings of fitting and of the model checks, each with its evidence and a next step.
+
+        >>> [found.code for found in linear(x=range(12), y=[x * x + x % 2 for x in range(12)]).check()][0]
+        'curvature'
+        """
+        return Findings((*self.findings, *self._review(data).findings()))
+
+    def verdict(self) -> tuple[list[Block], Findings]:
+        result = self._review(None)
+        findings = [*self.findings, *result.findings()]
+        return verdict_section(result, findings), Findings(findings)
+
+    def diagnostics(self, data: Any = None, *, shapiro_wilk: bool = False) -> pl.DataFrame:
+        """Every test behind `check`, passed or not: `check, test, predictor, statistic, df, p_value, verdict`."""
+        return self._review(data, shapiro_wilk).table()
+
+    def lack_of_fit(self, data: Any = None) -> LackOfFit:
+        """The residual split into lack of fit and pure error, from rows with the same predictors."""
+        subject = self._subject(data)
+        parts = replicates.split_of(subject.geometry, subject.predictors)
+        return replicates.lack_of_fit(parts, subject.geometry.sums, self.level)
+
+    def influence(self, data: Any = None) -> pl.DataFrame:
+        """For each row used: its leverage, its residual in several forms, and what leaving it out would do."""
+        return influence.influence_table(self._subject(data).geometry, self.terms, self._influences())
+
+    def press(self, data: Any = None) -> Press:
+        """PRESS and the predicted R²: how well each row is predicted from all the others."""
+        return influence.press(self._subject(data).geometry)

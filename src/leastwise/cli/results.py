@@ -1,0 +1,78 @@
+"""What can be asked of any fit, and showing it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cyclopts import Parameter
+
+from leastwise.api.checked import CheckedFit
+from leastwise.api.fit import with_messages
+from leastwise.base.errors import OptionError
+from leastwise.base.text import say
+from leastwise.cli.common import Output
+from leastwise.cli.predict import add_predictions, typed_rows
+from leastwise.report.checks import diagnostics_section, influence_section, lack_of_fit_section
+from leastwise.report.document import Heading
+from leastwise.report.findings import notices
+from leastwise.report.tables import plain_grid, tests_section
+from leastwise.tables.results import result_table
+
+
+@Parameter(name="*", group="Results")
+@dataclass(frozen=True)
+class ResultArguments:
+    """
+    Args:
+        test: A hypothesis, such as "age = -40", "age < 0" or "a = 2*b, c = 0". May be repeated.
+        at: Predict at a point, such as "age=10" or "a=1,g=B". May be repeated.
+        residuals: List each row's fitted value and residual.
+        influence: List each row's leverage, studentised residual and Cook's distance, with PRESS.
+        lack_of_fit: Split the residual into lack of fit and the pure error of repeated readings.
+        diagnostics: List the tests behind the checks.
+        shapiro_wilk: The same, with the Shapiro-Wilk test as well.
+        no_checks: Do not check the model.
+        save: Write the model to this file, for `leastwise predict`.
+        json: Print one JSON object.
+    """
+
+    test: list[str] | None = None
+    at: list[str] | None = None
+    residuals: bool = False
+    influence: bool = False
+    lack_of_fit: bool = False
+    diagnostics: bool = False
+    shapiro_wilk: bool = False
+    no_checks: bool = False
+    save: str | None = None
+    json: bool = False
+
+
+def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | None = None) -> None:
+    """The fit, then what was asked for, and last the verdict, where it stays in sight."""
+    output.add([] if asked.json else fit.document(), **(fit.to_dict() if asked.json else {}))
+    if extras:
+        output.add(extras.blocks, **extras.values)
+    if asked.test:
+        tests = [fit.test(hypothesis) for hypothesis in asked.test]
+        output.add(tests_section(tests), tests=tests)
+    if asked.at:
+        add_predictions(output, fit, typed_rows(asked.at, fit.predictors))
+    if asked.residuals:
+        table = result_table(row=fit.row_numbers(), fitted=fit.fitted(), residual=fit.residuals())
+        output.add([Heading(say("Residuals")), plain_grid(table)], residuals=table)
+    if asked.influence:
+        table, press = fit.influence(), fit.press()
+        output.add(influence_section(table, press), influence=table, press=press)
+    if asked.lack_of_fit:
+        result = fit.lack_of_fit()
+        output.add(lack_of_fit_section(result), lack_of_fit=result)
+    if asked.diagnostics or asked.shapiro_wilk:
+        if not isinstance(fit, CheckedFit):
+            raise OptionError("The tests behind the checks are defined for least squares only.")
+        table = fit.diagnostics(shapiro_wilk=asked.shapiro_wilk)
+        output.add(diagnostics_section(table), diagnostics=table)
+    blocks, findings = (notices(fit.findings), fit.findings) if asked.no_checks else fit.verdict()
+    output.add(blocks, findings=with_messages(findings))
+    if asked.save:
+        fit.save(asked.save)
+    output.show()

@@ -1,0 +1,112 @@
+"""The rows of a least-squares fit as geometry: orthonormal directions that the model spans, and the residual."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import TypeVar
+
+import numpy as np
+
+from leastwise.base.arrays import Floats, Wide
+from leastwise.base.lazy import lazy
+from leastwise.kernels import routes
+from leastwise.kernels.threads import over_pieces, pieces
+from leastwise.linear.inference import Sums
+from leastwise.linear.model import LinearModel
+from leastwise.linear.rows import fitted_combination
+from leastwise.tables.sample import Sample
+
+Result = TypeVar("Result")
+WHOLE_LEVERAGE = 1 - 1e-11  # from here on, the fit passes through a row whatever its value
+_MANY_COLUMNS, _MILD_CANCELLING = 16, 1e3
+
+
+@dataclass(eq=False)
+class Piece:
+    """Some rows. Directions and residuals are multiplied by `roots`, the root weights, if there are any."""
+
+    directions: Floats  # one row for each coefficient that was estimated
+    residuals: Floats  # in the units of `Sums`
+    fitted: Floats  # in the response's units
+    roots: Floats | None
+    start: int = 0  # the position of the first among the rows used
+
+    @lazy
+    def leverage(self) -> Floats:
+        leverage = np.einsum("ij,ij->j", self.directions, self.directions)
+        leverage[leverage > WHOLE_LEVERAGE] = 1.0
+        return leverage
+
+    @property
+    def span(self) -> slice:
+        return slice(self.start, self.start + len(self.residuals))
+
+
+@dataclass(eq=False)
+class Geometry:
+    """`read` gives the piece for some rows of the table. Root weights are multiplied by `2 ** weight_exponent`."""
+
+    sample: Sample
+    sums: Sums
+    read: Callable[[slice], Piece]
+    weight_exponent: int = 0
+
+    def over(self, work: Callable[[Piece], Result]) -> Iterator[Result]:
+        keep, length = self.sample.keep, self.sample.length
+        width = 4 * self.sums.rank + 16  # pieces this small stay in the cache through several NumPy steps
+        cuts = pieces(length, width)
+        counts = (cut.stop - cut.start if keep is None else int(np.count_nonzero(keep[cut])) for cut in cuts)
+        starts = dict(zip((cut.start for cut in cuts), accumulate(counts, initial=0), strict=False))
+
+        def of_rows(rows: slice) -> Result:
+            piece = self.read(rows)
+            piece.start = starts[rows.start]
+            return work(piece)
+
+        return over_pieces(of_rows, length, width)
+
+    def gather(self, work: Callable[[Piece], list[Floats]], count: int) -> Floats:
+        """`work` gives vectors and matrices with a column for each row; they are collected in so many rows."""
+        out = np.empty((count, self.sample.count))
+
+        def fill(piece: Piece) -> None:
+            np.concatenate(np.atleast_2d(*work(piece), np.empty((0, len(piece.residuals)))), out=out[:, piece.span])
+
+        list(self.over(fill))
+        return out
+
+    def whole(self) -> Piece:
+        weighted = self.sample.options.weighting is not None
+
+        def parts(piece: Piece) -> list[Floats]:
+            roots = [] if piece.roots is None else [piece.roots]
+            return [piece.leverage, piece.residuals, piece.fitted, *roots, piece.directions]
+
+        rows = self.gather(parts, 3 + weighted + self.sums.rank)
+        piece = Piece(rows[3 + weighted :], rows[1], rows[2], rows[3] if weighted else None)
+        piece.leverage = rows[0]
+        return piece
+
+
+def linear_geometry(model: LinearModel, sample: Sample) -> Geometry:
+    solution, basis = model.solution, model.basis
+    recipe, kept = basis.recipe(weighted=False), solution.kept
+    units = routes.product(routes.widen(np.diag(solution.inverse_norms)[kept]), solution.remainders[:, :-1])
+    # Where few digits cancel, a float64 matrix product is as good as one in two floats, and far quicker.
+    is_mild = len(kept) > _MANY_COLUMNS and (np.abs(units[0]) @ model.moments.norms).max() < _MILD_CANCELLING
+    first: Wide = routes.widen(np.eye(recipe.size)) if is_mild else units
+    residual = solution.remainders[:, -1:] * (solution.squares[-1] > 0)
+    transform = np.concatenate([first, fitted_combination(model), residual], axis=1)
+    compiled = routes.worth_compiling_pass(sample.count, int(np.count_nonzero(transform[0])))
+
+    def read(rows: slice) -> Piece:
+        inputs = sample.inputs(rows)
+        values = routes.combine(inputs, recipe, transform, compiled)
+        directions, residuals = units[0] @ values[:-2] if is_mild else values[:-2], values[-1]
+        roots = inputs[-1] * basis.rescale[0, -1] if basis.weighted else None
+        if roots is not None:
+            directions *= roots
+            residuals *= roots
+        return Piece(directions, residuals, np.ldexp(values[-2], solution.response_exponent), roots)
+
+    return Geometry(sample, model.sums, read, basis.weight_exponent)

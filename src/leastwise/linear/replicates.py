@@ -1,0 +1,110 @@
+"""Repeated measurements: the residual split into lack of fit and pure error (Draper and Smith, 1998, section 2.1)."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import polars as pl
+
+from leastwise.base.arrays import Array, Floats, Ints
+from leastwise.base.columns import ALL
+from leastwise.base.errors import UnavailableError
+from leastwise.base.records import TestResult
+from leastwise.base.text import say
+from leastwise.linear.anova import Source, source_table
+from leastwise.linear.distributions import ratio
+from leastwise.linear.geometry import Geometry
+from leastwise.linear.inference import Sums
+from leastwise.linear.wald import f_result
+from leastwise.tables.sample import Sample
+
+
+@dataclass(frozen=True, kw_only=True)
+class LackOfFit(TestResult):
+    """S = U + Q_L + Q_E. The test is F1, of lack of fit against pure error, on `df` and `df_residual`."""
+
+    settings: int
+    ss_lack_of_fit: float
+    df_lack_of_fit: int
+    ss_pure_error: float
+    df_pure_error: int
+    sigma_pure_error: float
+    f_regression_vs_pure_error: float
+    f_regression_vs_residual: float
+    max_r_squared: float  # what the best possible function of the predictors would reach
+    table: pl.DataFrame
+
+
+@dataclass(frozen=True)
+class Split:
+    """The two parts of the residual sum of squares, in the units of `Sums`."""
+
+    settings: int
+    lack: float
+    pure: float
+
+
+def first_of_setting(columns: Sequence[Array], length: int) -> Ints | None:
+    """For each row, the first row that has the same value in every column. None if no setting is repeated."""
+    if not columns:
+        return np.zeros(length, np.int64)
+    ordered = np.sort(columns[0])
+    if not (ordered[1:] == ordered[:-1]).any():
+        return None
+    frame = pl.DataFrame({str(index): values for index, values in enumerate(columns)})
+    first = frame.with_row_index("row").select(pl.col("row").first().over(frame.columns)).to_series().to_numpy()
+    return first.astype(np.int64) if (first != np.arange(length)).any() else None
+
+
+def replicates_in(sample: Sample, predictors: Sequence[str]) -> Ints | None:
+    return first_of_setting([sample.kept(sample.columns[name].values[ALL]) for name in predictors], sample.count)
+
+
+def split(first: Ints, residuals: Floats, roots: Floats | None) -> Split:
+    """`residuals` are weighted. Taken from the first of their setting, equal readings leave exactly no error."""
+    plain, weights = (residuals, None) if roots is None else (residuals / roots, roots * roots)
+    offsets = plain - plain[first]
+    totals = np.bincount(first, weights, len(first))
+    heads = np.flatnonzero(totals)
+    means = np.asarray(np.bincount(first, offsets if weights is None else offsets * weights, len(first)), np.float64)
+    means[heads] /= totals[heads]
+    within = offsets - means[first]
+    lack = np.sum(totals[heads] * (means[heads] + plain[heads]) ** 2)
+    return Split(len(heads), float(lack), float(np.sum(within * within * (1.0 if weights is None else weights))))
+
+
+def split_of(geometry: Geometry, predictors: Sequence[str]) -> Split:
+    first = replicates_in(geometry.sample, predictors)
+    if first is None:
+        raise UnavailableError("No setting of the predictors is repeated, so there is no estimate of pure error.")
+    if geometry.sample.options.weighting is None:
+        return split(first, geometry.gather(lambda piece: [piece.residuals], 1)[0], None)
+    residuals, roots = geometry.gather(lambda piece: [piece.residuals, np.asarray(piece.roots)], 2)
+    return split(first, residuals, roots)
+
+
+def lack_of_fit(parts: Split, sums: Sums, level: float) -> LackOfFit:
+    df_model, df_lack, df_pure = sums.rank - sums.centred, parts.settings - sums.rank, sums.n - parts.settings
+    lack, total = parts.lack if df_lack else 0.0, sums.explained + sums.residual
+    pure, regression = parts.pure / df_pure, ratio(sums.explained, df_model)
+    f_lack, f_pure = float(ratio(ratio(lack, df_lack), pure)), float(ratio(regression, pure))
+    f_pooled = float(ratio(regression, sums.residual / (df_lack + df_pure)))
+    sources = [
+        Source("Regression", df_model, sums.explained, f_pure),
+        Source("Lack of fit", df_lack, lack, f_lack),
+        Source("Pure error", df_pure, parts.pure),
+        Source("Total", sums.n - sums.centred, total),
+    ]
+    return LackOfFit(
+        **asdict(f_result(say("no lack of fit"), f_lack, df_lack, df_pure, level)),
+        settings=parts.settings,
+        ss_lack_of_fit=float(sums.unscaled(lack)),
+        df_lack_of_fit=df_lack,
+        ss_pure_error=float(sums.unscaled(parts.pure)),
+        df_pure_error=df_pure,
+        sigma_pure_error=float(np.ldexp(np.sqrt(pure), sums.exponent)),
+        f_regression_vs_pure_error=f_pure,
+        f_regression_vs_residual=f_pooled,
+        max_r_squared=float(1 - ratio(parts.pure, total)),
+        table=source_table(sums, sources, df_pure, level),
+    )

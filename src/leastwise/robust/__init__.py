@@ -1,0 +1,1 @@
+"""Remedies: robust covariances, Huber regression and the Box-Cox transform."""

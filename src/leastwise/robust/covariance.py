@@ -1,0 +1,187 @@
+"""Covariances that do not assume equal, independent errors: sandwiches, and one based on pure error.
+
+HC0-HC3 are from MacKinnon and White (1985), the Bartlett kernel from Newey and West (1987) with the bandwidth of
+Andrews (1991), and the cluster estimator from Liang and Zeger (1986). Among orthonormal directions the bread is the
+identity, so only the meat is needed.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from math import ceil, sqrt
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from leastwise.base.advice import option
+from leastwise.base.arrays import Floats, Ints, Mask, Wide
+from leastwise.base.errors import DataError, OptionError
+from leastwise.base.names import one_of
+from leastwise.base.records import Finding, note, warning
+from leastwise.formula.tree import Name
+from leastwise.kernels.routes import orthogonalise, row_products, wide_sum
+from leastwise.linear.geometry import Geometry, Piece, linear_geometry
+from leastwise.linear.model import LinearModel, Spread
+from leastwise.linear.replicates import split_of
+from leastwise.tables.levels import distinct
+from leastwise.tables.options import RowOptions
+from leastwise.tables.sample import Sample
+
+_ALIASES = {"newey-west": "HAC1", "HAC": "HAC1", "cluster": "CR1"}
+_KINDS = ("classical", "HC0", "HC1", "HC2", "HC3", "HAC0", "HAC1", "CR0", "CR1", "pure-error")
+_FEW_CLUSTERS = 20
+
+
+@dataclass(frozen=True)
+class Request:
+    kind: str
+    lags: int | None = None
+
+
+def parse_request(covariance: Any, lags: Any, options: RowOptions) -> Request | None:
+    """None stands for the classical covariance."""
+    if covariance is None and lags is None and options.cluster is None:
+        return None
+    kind = one_of("covariance", covariance or ("cluster" if options.cluster else "newey-west"), [*_KINDS, *_ALIASES])
+    kind = _ALIASES.get(kind, kind)
+    if kind.startswith("CR") != (options.cluster is not None):
+        raise OptionError("A cluster-robust covariance, and no other, takes {how}.", how=option("cluster", "COLUMN"))
+    if lags is not None and not (kind.startswith("HAC") and isinstance(lags, Integral) and int(lags) >= 0):
+        raise OptionError("lags must be a whole number, 0 or more, and goes with the Newey-West covariance.")
+    if kind != "classical" and options.weighting and options.weighting.kind == "sd":
+        raise OptionError("Known standard deviations fix the covariance. To estimate it, give weights instead.")
+    return None if kind == "classical" else Request(kind, None if lags is None else int(lags))
+
+
+def request_of(spread: Spread) -> Request | None:
+    return Request(spread.kind, spread.lags) if spread.kind in _KINDS[1:] else None
+
+
+def with_covariance(model: LinearModel, sample: Sample, request: Request | None) -> LinearModel:
+    """An exact fit has no scatter, of any kind."""
+    if request is None or not model.sums.residual:
+        return model
+    spread, findings = estimate(request, linear_geometry(model, sample), model.design.predictors, model.solution.kept)
+    return replace(model, spread=spread, findings=(*model.findings, *findings))
+
+
+def estimate(
+    request: Request, geometry: Geometry, predictors: Sequence[str], kept: Mask
+) -> tuple[Spread, list[Finding]]:
+    """`kept` marks the coefficients that have a direction."""
+    n, df, kind = geometry.sums.n, geometry.sums.n - geometry.sums.rank, request.kind
+    sigma, lags, clusters = sqrt(geometry.sums.residual / df), None, None
+    if kind == "pure-error":
+        parts = split_of(geometry, predictors)
+        df = n - parts.settings
+        if not parts.pure:
+            raise DataError("The repeated readings agree exactly, so they give no estimate of the error.")
+        return Spread(kind, sqrt(parts.pure / df), df), [note("pure_error_covariance", df=df)]
+    if kind.startswith("CR"):
+        codes = _cluster_codes(geometry)
+        clusters = int(codes.max()) + 1
+        meat, blind = _clustered(geometry, codes, clusters)
+        factor, df = clusters / (clusters - 1) * (n - 1) / df, clusters - 1
+    elif kind.startswith("HAC"):
+        lags = _choose_lags(geometry) if request.lags is None else request.lags
+        if lags >= n:
+            raise OptionError("lags must be below the number of rows, {n}.", n=n)
+        meat, blind = _serial(geometry, lags)
+        factor = n / df
+    else:
+        meat, blind = _independent(geometry, {"HC2": 0.5, "HC3": 1.0}.get(kind, 0.0))
+        factor = n / df
+    root, unseen = np.zeros((len(kept), meat.shape[1])), np.zeros((len(kept), len(blind)))
+    root[kept], unseen[kept] = _root(meat) * sqrt(factor if kind.endswith("1") else 1.0), blind.T
+    findings = [note("robust_covariance", kind=kind, lags=lags, clusters=clusters, by=geometry.sample.options.cluster)]
+    if clusters and clusters < _FEW_CLUSTERS:
+        findings.append(warning("few_clusters", clusters=clusters))
+    if len(blind):
+        findings.append(note("variance_unknown", clustered=clusters is not None))
+    return Spread(kind, sigma, df, root, unseen if len(blind) else None, lags), findings
+
+
+def _root(meat: Wide) -> Floats:
+    sizes = np.sqrt(meat[0].diagonal())[None]
+    _, parts, figures = orthogonalise(meat[None], sizes, 1e-14 * sizes)
+    return parts[0, 0] * np.sqrt(figures[0, 0])
+
+
+def _lone(piece: Piece) -> Floats:
+    """The directions that a single row decides, and whose residual therefore shows nothing."""
+    return piece.directions[:, piece.leverage == 1].T
+
+
+def _independent(geometry: Geometry, power: float) -> tuple[Wide, Floats]:
+    def work(piece: Piece) -> tuple[Wide, Floats]:
+        freedom = np.where(piece.leverage < 1, 1 - piece.leverage, 1.0)
+        return row_products(piece.directions * (piece.residuals / freedom**power)), _lone(piece)
+
+    return reduce(lambda a, b: (wide_sum(a[0], b[0]), np.vstack([a[1], b[1]])), geometry.over(work))
+
+
+def _choose_lags(geometry: Geometry) -> int:
+    """Enough for first-order autocorrelation as strong as the residuals show, and never below the usual rule."""
+    n, rss = geometry.sums.n, geometry.sums.residual
+    lagged = sum(geometry.over(lambda piece: float(np.sum(piece.residuals[1:] * piece.residuals[:-1]))))
+    rho = min(0.97, abs(lagged / rss)) if rss else 0.0
+    fitted = ceil(1.1447 * (n * (2 * rho / (1 - rho * rho)) ** 2) ** (1 / 3)) - 1
+    return min(n // 4, max(fitted, int(4 * (n / 100) ** (2 / 9))))
+
+
+def _serial(geometry: Geometry, lags: int) -> tuple[Wide, Floats]:
+    """Bartlett's weights are those of squared sums over a moving window."""
+    rank, lone = geometry.sums.rank, []
+
+    def scores() -> Iterator[Floats]:
+        for values, alone in geometry.over(lambda piece: (piece.directions * piece.residuals, _lone(piece))):
+            lone.append(alone)
+            yield values
+        yield np.zeros((rank, lags))
+
+    def window_sums(parts: Iterable[Floats]) -> Iterator[Floats]:
+        totals = np.zeros((rank, lags + 1))
+        for part in parts:
+            before = totals[:, -lags - 1 :] - totals[:, -1:]
+            totals = np.hstack([before, part.cumsum(axis=1)])
+            yield (totals[:, lags + 1 :] - totals[:, : -lags - 1]) / sqrt(lags + 1)
+
+    return reduce(wide_sum, map(row_products, window_sums(scores()))), np.vstack(lone)
+
+
+def _cluster_codes(geometry: Geometry) -> Ints:
+    sample = geometry.sample
+    codes = sample.kept(distinct(Name(str(sample.options.cluster)), sample.columns)[0])
+    present = np.bincount(codes) > 0
+    if present.sum() < 2:
+        raise DataError("'{name}' has only one value, so it makes no clusters.", name=str(sample.options.cluster))
+    return (present.cumsum() - 1)[codes]
+
+
+def _clustered(geometry: Geometry, codes: Ints, count: int) -> tuple[Wide, Floats]:
+    def work(piece: Piece) -> tuple[Ints, Floats]:
+        present, local = np.unique(codes[piece.span], return_inverse=True)
+        rows = [*(piece.directions * piece.residuals), piece.leverage]
+        return present, np.array([np.bincount(local, row, len(present)) for row in rows])
+
+    totals = np.zeros((geometry.sums.rank + 1, count))
+    for present, sums in geometry.over(work):
+        totals[:, present] += sums
+    may_be_confined = totals[-1].max() > 1 - 1e-9
+    return row_products(totals[:-1]), _confined(geometry, codes) if may_be_confined else np.zeros((0, len(totals) - 1))
+
+
+def _confined(geometry: Geometry, codes: Ints) -> Floats:
+    """The directions that lie within one cluster, as its own intercept does.
+
+    Only those stay in the model's span when each cluster is multiplied by a number of its own.
+    """
+
+    def work(piece: Piece) -> Floats:
+        marked = piece.directions * (codes[piece.span] * 0.6180339887498949 % 1)
+        return np.array([marked @ marked.T, marked @ piece.directions.T])
+
+    squares, inside = np.sum(list(geometry.over(work)), axis=0)
+    outside, vectors = np.linalg.eigh(squares - inside @ inside)
+    return vectors[:, outside < 1e-11].T

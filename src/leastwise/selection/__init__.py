@@ -1,0 +1,1 @@
+"""Comparing the terms of a linear model, and choosing among them."""
