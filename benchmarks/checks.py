@@ -46,9 +46,10 @@ def subsets():
         ("five real", 0, np.arange(25) < 5),
         ("all alike", 0, np.ones(25)),
         ("correlated", 2, rng.normal(size=25) / 5),
+        ("all alike and correlated", 1, np.ones(25)),
     ]:
-        x = rng.normal(size=(500, 25)) + shared * rng.normal(size=(500, 1))
-        y = x @ sizes + rng.normal(size=500)
+        x = rng.normal(size=(20_000, 25)) + shared * rng.normal(size=(20_000, 1))
+        y = x @ sizes + rng.normal(size=len(x))
         within(f"best subsets of 25, {name}", lambda x=x, y=y: lw.linear(x=x, y=y).select("subsets"), 2)
 
 

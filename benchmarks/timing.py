@@ -1,9 +1,12 @@
 """Timing rivals in one run, turn about, so that a change in the machine's load hits them all alike."""
 
+import compileall
 import os
 import statistics
 import subprocess
 import time
+from importlib.util import find_spec
+from pathlib import Path
 
 # These can hold OpenBLAS back, and so flatter us. Import this module before NumPy.
 for _name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
@@ -43,4 +46,6 @@ def within(job, call, limit, rounds=3):
 
 
 def process(*arguments):
+    # pip has compiled the peers; an editable install of ours may not have been.
+    compileall.compile_dir(Path(find_spec("leastwise").origin).parent, quiet=1)
     return lambda: subprocess.run([str(argument) for argument in arguments], check=True, capture_output=True)

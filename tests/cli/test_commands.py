@@ -81,3 +81,26 @@ def test_a_small_file_loads_nothing_slow(csv):
     assert run.returncode == 0
     assert "numpy" in imported
     assert not imported & {"numba", "scipy.stats", "scipy.optimize", "pandas", "matplotlib"}
+
+
+def test_checks_are_on_by_default_and_name_an_option(command, csv):
+    path = csv("x,y\n" + "".join(f"{x},{2 * x + x % 3 / 10 + 9 * (x == 5)}\n" for x in range(15)))
+    assert "--exclude 6" in command("fit", path)[1]
+    assert "outlier" in [finding["code"] for finding in json.loads(command("fit", path, "--json")[1])["findings"]]
+    assert "outlier" not in command("fit", path, "--json", "--no-checks")[1]
+
+
+@pytest.mark.parametrize(
+    ("options", "keys"),
+    [
+        ("--influence --shapiro-wilk --box-cox", "influence press diagnostics box_cox"),
+        ("--select forward --criterion f --standardised --collinearity", "selection standardised collinearity"),
+        ("--compare-lines supp --covariance HC3", "line_tests"),
+        ("--against len~1 --lack-of-fit", "comparison lack_of_fit"),
+        ("--huber --residuals --test dose", "residuals tests"),
+    ],
+)
+def test_more_results(command, options, keys):
+    arguments = ["fit", reference.data("categorical_toothgrowth"), "len ~ dose", *options.split()]
+    assert command(*arguments)[0] == 0
+    assert set(keys.split()) <= set(json.loads(command(*arguments, "--json")[1]))

@@ -1,6 +1,6 @@
 """Every threshold of the checks. A warning needs both a small p-value and an effect large enough to matter."""
 
-ALPHA = 0.014  # for each check, after Bonferroni's correction within it; all together stay under 10%
+ALPHA = 0.0125  # for each check, after Bonferroni's correction within it; all together stay under 10%
 STILL_THERE = 0.05  # for a fault that is tested again, once another has been allowed for
 
 LEAST_BEND = 0.1  # the root mean square of a missed pattern, over that of the scatter
@@ -10,6 +10,7 @@ LEAST_AUTOCORRELATION = 0.1
 LEAST_OUTLIER_SHARE = 0.02  # of the residual sum of squares
 LEAST_EXCESS_SCATTER = 1.2  # χ² for each degree of freedom, where the standard deviations are known
 
+STRONG_BEND = 0.5  # as a share of the residual sum of squares; beside it, other faults are hard to see
 HIGH_COOK = 1.0
 HIGH_LEVERAGE = 0.99
 HIGH_VIF = 10.0

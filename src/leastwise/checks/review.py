@@ -14,7 +14,7 @@ from leastwise.base.records import Details, Finding, note, warning
 from leastwise.checks.autocorrelation import check_autocorrelation, durbin_watson
 from leastwise.checks.curvature import check_curvature, straightened
 from leastwise.checks.evidence import Evidence, collect
-from leastwise.checks.limits import ALPHA, FEW_DF, LEAST_DF, STILL_THERE
+from leastwise.checks.limits import ALPHA, FEW_DF, LEAST_DF, STILL_THERE, STRONG_BEND
 from leastwise.checks.normality import check_normality
 from leastwise.checks.outcome import Outcome
 from leastwise.checks.rows import Suspects, influential, outlier_outcome, unusual
@@ -127,6 +127,7 @@ def _separate(
             if bend in causes:
                 adjusted = straightened(adjusted, bend)
             is_spent = adjusted.df < 2 or adjusted.rss < 1e-12 * evidence.rss
+            is_spent = is_spent or (bend in causes and _still_bent(adjusted, bend))
             if spread in causes and not is_spent:
                 adjusted = adjusted.reweighted(spreads(adjusted, spread))
             if is_spent or not check(adjusted) < alpha:
@@ -142,13 +143,20 @@ def _separate(
         _bend_or_drift(evidence, bend, serial)
 
 
+def _still_bent(evidence: Evidence, bend: Outcome) -> bool:
+    """Whether what is left of a strong bend is itself more shape than scatter."""
+    if bend.details["share"] < STRONG_BEND:
+        return False
+    return durbin_watson(evidence.rows.residuals[np.argsort(evidence.named(bend.details["predictor"]).values)]) < 1.3
+
+
 def _bend_or_drift(evidence: Evidence, bend: Outcome, serial: Outcome) -> None:
     """Along sorted rows a slow drift passes for a bend, and what is left of a strong bend passes for a drift."""
     values = evidence.named(bend.details["predictor"]).scaled()
     smoothness = 1 - durbin_watson(values - values.mean()) / 2
     if smoothness < 0.5:
         return
-    if bend.details["share"] > 0.5:
+    if bend.details["share"] > STRONG_BEND:
         serial.explained_by = bend.code
         return
     both = smoothness * (1 - durbin_watson(straightened(evidence, bend).rows.residuals) / 2)

@@ -19,8 +19,8 @@ def check_variance(evidence: Evidence) -> Outcome:
     if evidence.n < LEAST_ROWS_FOR_SHAPE:
         return Outcome("unequal_variance", skipped="few_rows")
     numeric = [predictor for predictor in evidence.predictors if predictor.next_power]
-    is_line = len(evidence.predictors) == len(numeric) == 1 and len(evidence.rows.directions) <= 2
-    along = numeric if is_line else [*numeric, evidence.fitted]
+    adds_nothing = len(evidence.predictors) == 1 and (not numeric or len(evidence.rows.directions) <= 2)
+    along = numeric if adds_nothing else [*numeric, evidence.fitted]
     tests = [*_trends(evidence, along), *(_groups(evidence, one) for one in evidence.predictors if not one.next_power)]
     changes = dict(filter(None, tests))
     overall = _breusch_pagan(evidence)
@@ -54,8 +54,9 @@ def _trends(evidence: Evidence, along: list[Predictor]) -> list[tuple[Trial, flo
 
     totals, squares, products = evidence.total(sums)
     squares = squares - totals**2 / n
+    free = min(n, evidence.df + 2)  # the more coefficients, the more the residuals are tied to each other
     return [
-        _regression("absolute residuals", one.label or None, product**2 / square / squares[0], 1, n, squares[0] / n)
+        _regression("absolute residuals", one.label or None, product**2 / square / squares[0], 1, free, squares[0] / n)
         for one, square, product in zip(along, squares[1:], products[1:], strict=True)
         if min(square, squares[0]) > 1e-12
     ]
