@@ -6,14 +6,19 @@ import gc
 _was_collecting = gc.isenabled()
 gc.disable()
 try:
+    from leastwise.api.curve import choose_curve, curve
+    from leastwise.api.curve_fit import CurveFit
     from leastwise.api.fit import Fit
     from leastwise.api.huber import HuberFit, huber
     from leastwise.api.linear import linear
     from leastwise.api.linear_fit import LinearFit
+    from leastwise.api.linearised_fit import LinearisedFit
     from leastwise.api.lines import LineComparison, compare_lines
     from leastwise.api.loading import load
+    from leastwise.api.ranking import Ranking, shapes
     from leastwise.api.selection import Selection
     from leastwise.base.errors import (
+        ConvergenceError,
         DataError,
         FormulaError,
         LeastwiseError,
@@ -28,6 +33,8 @@ finally:
         gc.enable()
 
 __all__ = [
+    "ConvergenceError",
+    "CurveFit",
     "DataError",
     "Finding",
     "Fit",
@@ -36,14 +43,19 @@ __all__ = [
     "LeastwiseError",
     "LineComparison",
     "LinearFit",
+    "LinearisedFit",
     "ModelFileError",
     "OptionError",
+    "Ranking",
     "Selection",
     "TestResult",
     "UnavailableError",
     "__version__",
+    "choose_curve",
     "compare_lines",
+    "curve",
     "huber",
     "linear",
     "load",
+    "shapes",
 ]

@@ -10,8 +10,10 @@ from leastwise.api.plain import plain
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
 from leastwise.base.lazy import lazy
-from leastwise.base.records import Finding
+from leastwise.base.records import Finding, TestResult
 from leastwise.base.text import say
+from leastwise.formula.hypotheses import parse_hypothesis, parse_quantity
+from leastwise.linear import delta
 from leastwise.linear.distributions import check_level, ratio, t_p_value
 from leastwise.linear.intervals import coefficient_table
 from leastwise.report.document import Block
@@ -67,6 +69,37 @@ class Fit(Immutable, ABC):
 
     @abstractmethod
     def _stored(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _scatter(self, gradients: Floats) -> Floats:
+        """For quantities with these rows of derivatives, a matrix whose rows' products are their covariances."""
+
+    @property
+    def _values(self) -> Floats:
+        """The estimates, with any one solution in place of those that are not determined."""
+        return self.estimates
+
+    def test(self, hypothesis: str, alternative: str | None = None, level: float | None = None) -> TestResult:
+        """Test one or more restrictions, such as `"age = -40"` or `"a = 2*b, c = 0"`.
+
+        `alternative` is "two-sided", "less" or "greater"; writing `"age < -40"` means the same as "less".
+        """
+        return self._test(hypothesis, alternative, self.level if level is None else check_level(level))
+
+    def _test(self, text: str, alternative: str | None, level: float) -> TestResult:
+        hypothesis = parse_hypothesis(text, self.terms, {})
+        return delta.test_estimates(text, hypothesis, self._values, self._scatter, self.df, alternative, level)
+
+    def derive(self, *expressions: str, level: float | None = None) -> pl.DataFrame:
+        """Quantities worked out from the coefficients, with their uncertainty to first order.
+
+        >>> linear(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).derive("-Intercept/x")["estimate"].round(3).item()
+        -0.593
+        """
+        level = self.level if level is None else check_level(level)
+        nodes = [parse_quantity(text, self.terms) for text in expressions]
+        values, errors = delta.propagate(nodes, self.terms, self._values, self._scatter)
+        return coefficient_table(expressions, values, errors, self.df, level)
 
     @lazy
     def p_values(self) -> Floats:

@@ -13,7 +13,7 @@ from leastwise.api.design_fit import DesignFit
 from leastwise.api.plain import plain
 from leastwise.api.selection import Selection, search
 from leastwise.base.arrays import Floats
-from leastwise.base.errors import OptionError
+from leastwise.base.errors import OptionError, UnavailableError
 from leastwise.base.lazy import lazy
 from leastwise.base.records import TestResult, note
 from leastwise.checks.collinearity import check_collinearity
@@ -100,7 +100,9 @@ class LinearFit(CheckedFit, DesignFit):
             data: For a saved fit, the data that it was fitted to.
         """
         fit = self if data is None else self.with_data(data)
-        rows, model = fit._held(), fit._model
+        model, rows = fit._model, fit._rows
+        if rows is None:
+            raise UnavailableError("A saved fit holds no rows. Pass the data that it was fitted to, as data=.")
         terms, selection = search(model, fit._problem(), method, criterion, always, start, enter, remove, top)
         chosen, rows = restrict(model, rows, terms)
         chosen = with_covariance(chosen, rows.sample, request_of(model.spread))

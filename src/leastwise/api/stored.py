@@ -1,6 +1,7 @@
 """The parts that every kind of saved model has, to plain values and back. Bad values raise a built-in error."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from math import isfinite
 from typing import Any
 
@@ -11,6 +12,9 @@ from leastwise.base.records import Details, Finding
 from leastwise.formula.design import Variable
 from leastwise.formula.parser import parse
 from leastwise.formula.tree import Node, quote, render
+from leastwise.linear.distributions import check_level
+from leastwise.linear.inference import Sums
+from leastwise.linear.model import Spread
 from leastwise.report.findings import sentence
 from leastwise.tables.options import RowOptions, Weighting
 
@@ -100,3 +104,33 @@ def restore_findings(stored: Any) -> tuple[Finding, ...]:
     )
     require(all(finding.severity in ("note", "warning") and sentence(finding) for finding in findings))
     return findings
+
+
+def store_fields(record: Any, *left_out: str) -> dict[str, Any]:
+    return {field.name: store(getattr(record, field.name)) for field in fields(record) if field.name not in left_out}
+
+
+def restore_sums(saved: Any) -> Sums:
+    kinds = {"n": int, "rank": int, "exponent": int, "centred": bool, "known_sd": bool}
+    return Sums(**{field.name: kinds.get(field.name, float)(saved[field.name]) for field in fields(Sums)})
+
+
+def restore_spread(saved: Any, count: int) -> Spread:
+    root, blind = (rows and floats(rows, count, len(rows[0])) for rows in (saved["root"], saved.get("blind")))
+    lags = None if saved.get("lags") is None else int(saved["lags"])
+    return Spread(str(saved["kind"]), float(saved["sigma"]), float(saved["df"]), root, blind, lags)
+
+
+def store_context(model: Any) -> dict[str, Any]:
+    """The last four fields of every kind of model."""
+    return {
+        "options": store_options(model.options),
+        "level": model.level,
+        "inverse": store_node(model.inverse),
+        "findings": store_findings(model.findings),
+    }
+
+
+def restore_context(saved: Any) -> tuple[RowOptions, float, Node | None, tuple[Finding, ...]]:
+    options, level = restore_options(saved["options"]), check_level(saved["level"])
+    return options, level, restore_node(saved["inverse"]), restore_findings(saved["findings"])

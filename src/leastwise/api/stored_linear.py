@@ -1,25 +1,18 @@
 """A linear model to plain values and back. The solution is stored as it is, so that predictions keep every bit."""
 
-from dataclasses import fields
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from leastwise.api import stored
-from leastwise.api.stored import floats, require, store
+from leastwise.api.stored import floats, require, store, store_fields
 from leastwise.formula.design import Design, DesignColumn
 from leastwise.formula.terms import MOST_DEGREE
 from leastwise.linear.basis import Basis, Layout
-from leastwise.linear.distributions import check_level
-from leastwise.linear.inference import Sums
-from leastwise.linear.model import LinearModel, Spread
+from leastwise.linear.model import LinearModel
 from leastwise.linear.moments import Moments
 from leastwise.linear.solve import Solution
-
-
-def _fields(record: Any, *left_out: str) -> dict[str, Any]:
-    return {field.name: store(getattr(record, field.name)) for field in fields(record) if field.name not in left_out}
 
 
 def store_linear(model: LinearModel) -> dict[str, Any]:
@@ -28,18 +21,15 @@ def store_linear(model: LinearModel) -> dict[str, Any]:
     return {
         "formula": design.formula,
         "variables": [stored.store_variable(variable) for variable in (*design.variables, design.response)],
-        "columns": [_fields(column) for column in design.columns],
+        "columns": [store_fields(column) for column in design.columns],
         "internal_columns": store(list(model.basis.layout.index)),
         "rescale": store(model.basis.rescale),
-        "moments": _fields(model.moments, "checksums"),
+        "moments": store_fields(model.moments, "checksums"),
         "roundings": store(model.roundings),
-        "solution": {**_fields(model.solution, "recipes"), "recipes": exact or None},
-        "sums": _fields(model.sums),
-        "spread": _fields(model.spread),
-        "options": stored.store_options(model.options),
-        "level": model.level,
-        "inverse": stored.store_node(model.inverse),
-        "findings": stored.store_findings(model.findings),
+        "solution": {**store_fields(model.solution, "recipes"), "recipes": exact or None},
+        "sums": store_fields(model.sums),
+        "spread": store_fields(model.spread),
+        **stored.store_context(model),
     }
 
 
@@ -50,7 +40,7 @@ def restore_linear(saved: Any) -> LinearModel:
     require(store(list(layout.index)) == saved["internal_columns"])
     count, size, variables = len(design.columns), len(layout.index), len(layout.degrees)
     inputs = variables + (options.weighting is not None)
-    moments, sums = saved["moments"], saved["sums"]
+    moments = saved["moments"]
     return LinearModel(
         design,
         Basis(layout, floats(saved["rescale"], 2, inputs)),
@@ -63,28 +53,10 @@ def restore_linear(saved: Any) -> LinearModel:
         ),
         floats(saved["roundings"], variables),
         _solution(saved["solution"], count, size),
-        Sums(
-            n=int(sums["n"]),
-            rank=int(sums["rank"]),
-            explained=float(sums["explained"]),
-            residual=float(sums["residual"]),
-            exponent=int(sums["exponent"]),
-            centred=bool(sums["centred"]),
-            log_weight=float(sums["log_weight"]),
-            known_sd=bool(sums["known_sd"]),
-        ),
-        restore_spread(saved["spread"], count),
-        options,
-        check_level(saved["level"]),
-        stored.restore_node(saved["inverse"]),
-        stored.restore_findings(saved["findings"]),
+        stored.restore_sums(saved["sums"]),
+        stored.restore_spread(saved["spread"], count),
+        *stored.restore_context(saved),
     )
-
-
-def restore_spread(saved: Any, count: int) -> Spread:
-    root, blind = (rows and floats(rows, count, len(rows[0])) for rows in (saved["root"], saved.get("blind")))
-    lags = None if saved.get("lags") is None else int(saved["lags"])
-    return Spread(str(saved["kind"]), float(saved["sigma"]), float(saved["df"]), root, blind, lags)
 
 
 def _design(saved: Any) -> Design:

@@ -32,3 +32,7 @@ class ModelFileError(LeastwiseError):
 
 class UnavailableError(LeastwiseError):
     """This fit cannot give what was asked of it."""
+
+
+class ConvergenceError(LeastwiseError):
+    """No minimum of the sum of squares was found."""

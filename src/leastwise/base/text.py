@@ -18,7 +18,7 @@ def printable(text: str) -> str:
     return _CONTROL_CODES.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def say(template: str, /, **values: object) -> Said:
+def say(template: str, /, **values: object) -> str:
     return Said(template.format_map({k: printable(v) if isinstance(v, str) else v for k, v in values.items()}))
 
 

@@ -1,7 +1,6 @@
 """Does the model miss a bend? Ramsey's RESET (1969), and the next power of each predictor."""
 
 from math import sqrt
-from typing import Any
 
 import numpy as np
 
@@ -44,6 +43,9 @@ def check_curvature(evidence: Evidence) -> Outcome:
     for index, predictor in enumerate(numeric, 2):
         if (outside := squares[index] - inside[index] @ inside[index]) > _NOTHING_NEW * squares[index]:
             gains.append(("next power", predictor.label, 1, float(along[index] ** 2 / outside)))
+    if evidence.is_curve and len(numeric) == 1:  # what a curve misses need not be a square
+        richer = evidence.with_terms(_polynomials(numeric[0], min(evidence.n - evidence.df + 1, 8))[-3:])
+        gains.append(("polynomial", numeric[0].label, evidence.df - richer.df, evidence.rss - richer.rss))
     trials = []
     for test, subject, df, gain in gains:
         if 0 < df < evidence.df:
@@ -62,6 +64,10 @@ def check_curvature(evidence: Evidence) -> Outcome:
     return Outcome("curvature", trials, p_value, sqrt(max(shares.values())) > LEAST_BEND, details)
 
 
+def _polynomials(predictor: Predictor, degree: int) -> Floats:
+    return np.cos(np.arange(degree + 1.0)[:, None] * np.arccos(np.clip(predictor.scaled(), -1, 1)))
+
+
 def _share(trial: Trial, df_residual: int) -> float:
     """Of the residual sum of squares."""
     assert trial.df
@@ -72,7 +78,7 @@ def straightened(evidence: Evidence, outcome: Outcome) -> Evidence:
     """With the bend allowed for generously, so that little of it is left to pass for another fault."""
     predictor = evidence.named(outcome.details["predictor"])
     degree = predictor.next_power + max(0, min(4, evidence.df // 6))
-    columns: Any = np.polynomial.chebyshev.chebvander(predictor.scaled(), degree).T
+    columns = _polynomials(predictor, degree)
     others = [one for one in evidence.predictors if one.next_power and one is not predictor]
     if 0 < 4 * len(others) < evidence.df:
         columns = np.vstack([columns, _extras(evidence, others, slice(None))])

@@ -55,6 +55,7 @@ class Evidence:
     response: Array
     has_constant: bool
     positions: Ints | None = None
+    is_curve: bool = False
 
     @property
     def n(self) -> int:
@@ -104,7 +105,7 @@ class Evidence:
         roots = None if rows.roots is None else rows.roots[keep]
         piece = _refitted(Piece(rows.directions[:, keep], rows.residuals[keep], rows.fitted[keep], roots))
         predictors = [predictor.only(keep) for predictor in self.predictors]
-        return Evidence(piece, predictors, self.response[keep], self.has_constant, positions)
+        return Evidence(piece, predictors, self.response[keep], self.has_constant, positions, self.is_curve)
 
     def lacking(self, positions: Ints) -> "Evidence":
         if not len(positions):

@@ -19,7 +19,7 @@ from leastwise.checks.normality import check_normality
 from leastwise.checks.outcome import Outcome
 from leastwise.checks.rows import Suspects, influential, outlier_outcome, unusual
 from leastwise.checks.scatter import check_lack_of_fit, check_stated_scatter
-from leastwise.checks.variance import check_variance, spreads
+from leastwise.checks.variance import check_variance, grows_with_mean, spreads
 from leastwise.linear.distributions import f_p_value
 from leastwise.linear.geometry import Geometry
 from leastwise.linear.replicates import first_of_setting
@@ -38,6 +38,7 @@ class Subject:
     ranges: Floats  # the least and the greatest of each variable
     covariance: str
     formula: str | None
+    is_relative: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ def review(subject: Subject, shapiro_wilk: bool = False) -> Review:
         reason = "perfect_fit" if df else "few_rows"
         return Review([Outcome(code, skipped=reason) for code in ("lack_of_fit", *_PATTERNS)], [])
     evidence = collect(subject.geometry, subject.next_powers, subject.ranges)
+    evidence.is_curve = subject.formula is None
     outcomes = [check_lack_of_fit(evidence, _replicates(subject, evidence))]
     outcomes += [check_stated_scatter(sums)] if sums.known_sd else []
     remarks = [(warning if df < LEAST_DF else note)("few_rows", n=sums.n, df=df)] if df < FEW_DF else []
@@ -95,7 +97,9 @@ def review(subject: Subject, shapiro_wilk: bool = False) -> Review:
             serial.explained_by = "lack_of_fit"
     if term := bend.details.get("term"):
         bend.details["formula"] = subject.formula and f"{subject.formula} + {term}"
-    bend.details["is_linear"] = subject.formula is not None
+    for one in (bend, spread, shape, wild):
+        one.details["is_curve"] = subject.formula is None
+    spread.details["with_mean"] = spread.is_found and not subject.is_relative and grows_with_mean(evidence)
     for one in (spread, serial):
         one.allowed_for = subject.covariance.startswith(_ALLOWED_FOR_BY[one.code])
     named = suspects.positions[outliers if wild.is_found else outliers[:0]]

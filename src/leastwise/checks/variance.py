@@ -117,6 +117,15 @@ def _describe(evidence: Evidence, predictor: Predictor) -> dict[str, object]:
     }
 
 
+def grows_with_mean(evidence: Evidence) -> bool:
+    """Whether errors in proportion to the response would describe the scatter better."""
+    fitted = evidence.rows.fitted
+    if evidence.rows.roots is not None or not ((evidence.response > 0).all() or (evidence.response < 0).all()):
+        return False
+    sizes = np.abs(fitted) / np.abs(fitted).max()
+    return bool(np.mean((sizes - sizes.mean()) * evidence.sizes) > 0)
+
+
 def spreads(evidence: Evidence, outcome: Outcome) -> Floats:
     """Each row's scatter, as a smooth function of what it changes with."""
     predictor, sizes = evidence.named(outcome.details["predictor"]), evidence.sizes

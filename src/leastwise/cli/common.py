@@ -52,6 +52,11 @@ class CovarianceArguments:
     lags: int | None = None
 
 
+def split_commas(texts: Sequence[str]) -> list[str]:
+    """An option may be repeated, or have its values separated by commas."""
+    return [part.strip() for text in texts for part in re.split("[,，]", text) if part.strip()]
+
+
 def _row_numbers(text: str) -> list[int]:
     numbers: list[int] = []
     for part in filter(None, re.split(r"[,，\s]+", text)):

@@ -12,6 +12,7 @@ from leastwise.base.advice import on_command_line
 from leastwise.base.errors import LeastwiseError
 from leastwise.base.text import printable
 from leastwise.base.version import __version__
+from leastwise.cli.curve import curve
 from leastwise.cli.fit import fit
 from leastwise.cli.predict import predict
 
@@ -26,6 +27,7 @@ app = App(
     result_action="return_value",
 )
 app.command(fit)
+app.command(curve)
 app.command(predict)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from leastwise.api.design_fit import DesignFit
 from leastwise.api.loading import load
+from leastwise.api.table_fit import TableFit
 from leastwise.base.errors import OptionError
 from leastwise.base.names import find_column
 from leastwise.base.text import say
@@ -81,7 +81,7 @@ def typed_rows(points: Sequence[str], predictors: Sequence[str]) -> Table:
     return TextTable(pl.DataFrame(rows))
 
 
-def add_predictions(output: Output, fit: DesignFit, table: Table, level: float | None = None, **options: Any) -> None:
+def add_predictions(output: Output, fit: TableFit, table: Table, level: float | None = None, **options: Any) -> None:
     predictions = fit.predict(table, level, **options)
     remarks = list(_remarks(fit, predictions, options))
     if output.as_json:
@@ -91,7 +91,7 @@ def add_predictions(output: Output, fit: DesignFit, table: Table, level: float |
     output.add(prediction_section(inputs, predictions, fit.predicted, level or fit.level, remarks))
 
 
-def _remarks(fit: DesignFit, predictions: pl.DataFrame, options: dict[str, Any]) -> Iterator[str]:
+def _remarks(fit: TableFit, predictions: pl.DataFrame, options: dict[str, Any]) -> Iterator[str]:
     readings = options.get("readings", 1)
     yield say(
         "The first interval is for {mean}, the second for {new}.",
@@ -106,7 +106,7 @@ def _remarks(fit: DesignFit, predictions: pl.DataFrame, options: dict[str, Any])
     if flags.has_nulls():
         yield say("Empty because a predictor is missing: {rows}.", rows=row_count(flags.null_count()))
     if (fit_gaps & flags.is_not_null()).any():
-        yield say("A row is empty if it needs a term that could not be estimated.")
+        yield say("A row is empty if the model is not defined there, or needs what could not be estimated.")
     if (predictions["pred_low"].is_null() & predictions["conf_low"].is_not_null()).any():
         reasons = [sentence(finding) for finding in fit.findings if finding.code == "prediction_needs_weight"]
         yield reasons[0] if reasons else say("Where a new reading has no weight, its interval is empty.")

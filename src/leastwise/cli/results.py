@@ -1,7 +1,7 @@
 """What can be asked of any fit, and showing it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -14,7 +14,7 @@ from leastwise.cli.predict import add_predictions, typed_rows
 from leastwise.report.checks import diagnostics_section, influence_section, lack_of_fit_section
 from leastwise.report.document import Heading
 from leastwise.report.findings import notices
-from leastwise.report.tables import plain_grid, tests_section
+from leastwise.report.tables import coefficient_grid, plain_grid, tests_section
 from leastwise.tables.results import result_table
 
 
@@ -24,6 +24,7 @@ class ResultArguments:
     """
     Args:
         test: A hypothesis, such as "age = -40", "age < 0" or "a = 2*b, c = 0". May be repeated.
+        derive: A quantity to work out with its uncertainty, such as "log(2)/k" or "-Intercept/x". May be repeated.
         at: Predict at a point, such as "age=10" or "a=1,g=B". May be repeated.
         residuals: List each row's fitted value and residual.
         influence: List each row's leverage, studentised residual and Cook's distance, with PRESS.
@@ -36,6 +37,7 @@ class ResultArguments:
     """
 
     test: list[str] | None = None
+    derive: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
     at: list[str] | None = None
     residuals: bool = False
     influence: bool = False
@@ -49,12 +51,16 @@ class ResultArguments:
 
 def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | None = None) -> None:
     """The fit, then what was asked for, and last the verdict, where it stays in sight."""
+    earlier = output.values.pop("findings", [])
     output.add([] if asked.json else fit.document(), **(fit.to_dict() if asked.json else {}))
     if extras:
         output.add(extras.blocks, **extras.values)
     if asked.test:
         tests = [fit.test(hypothesis) for hypothesis in asked.test]
         output.add(tests_section(tests), tests=tests)
+    if asked.derive:
+        table = fit.derive(*asked.derive)
+        output.add([Heading(say("Derived quantities")), coefficient_grid(table, fit.df, fit.level)], derived=table)
     if asked.at:
         add_predictions(output, fit, typed_rows(asked.at, fit.predictors))
     if asked.residuals:
@@ -72,7 +78,7 @@ def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | 
         table = fit.diagnostics(shapiro_wilk=asked.shapiro_wilk)
         output.add(diagnostics_section(table), diagnostics=table)
     blocks, findings = (notices(fit.findings), fit.findings) if asked.no_checks else fit.verdict()
-    output.add(blocks, findings=with_messages(findings))
+    output.add(blocks, findings=earlier + with_messages(findings))
     if asked.save:
         fit.save(asked.save)
     output.show()

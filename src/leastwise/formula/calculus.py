@@ -1,6 +1,6 @@
 """Evaluating, differentiating and inverting arithmetic."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any
 
@@ -40,6 +40,18 @@ def substitute(node: Node, **values: Node) -> Node:
 
 def _filled(template: str, **values: Node) -> Node:
     return substitute(_template(template), **values)
+
+
+def with_zeros(node: Node, zeros: Collection[str]) -> Node:
+    """The expression with these names set to 0, and the products that then vanish left out."""
+    if not isinstance(node, Apply):
+        return ZERO if isinstance(node, Name) and node.name in zeros else node
+    operands = tuple(with_zeros(operand, zeros) for operand in node.operands)
+    if node.head in ("*", "+"):
+        return (_times if node.head == "*" else _plus)(*operands)
+    if node.head == "-" and operands[1] == ZERO:
+        return operands[0]
+    return ZERO if node.head in ("/", "neg") and operands[0] == ZERO else Apply(node.head, operands)
 
 
 def _times(a: Node, b: Node) -> Node:

@@ -11,7 +11,7 @@ from leastwise.formula.calculus import constant
 from leastwise.formula.functions import OPERATIONS
 from leastwise.formula.parser import Parser
 from leastwise.formula.tokens import pointing
-from leastwise.formula.tree import BINDING, Apply, Name, Node, Number, Text, render, walk
+from leastwise.formula.tree import BINDING, Apply, Name, Node, Number, Text, render, rewrite, walk
 
 CONSTANT = -1
 # The multiplier of each coefficient, by its index, and under CONSTANT what is added.
@@ -29,10 +29,7 @@ class Hypothesis:
 
 def parse_hypothesis(text: str, labels: Sequence[str], groups: dict[str, list[int]]) -> Hypothesis:
     """`groups` names sets of coefficients, such as all those of a category, that can be set to zero at once."""
-    spellings = {spelt: label for label in (*groups, *labels) for spelt in _spellings(label)}
-    spellings |= {label: label for label in (*groups, *labels)}
-    parser = Parser(text, list(spellings), whole_names=True)
-    reader = _Reader(text, labels, spellings)
+    parser, reader = _open(text, labels, list(groups))
     forms: list[LinearForm] = []
     alternative = None
     while True:
@@ -51,6 +48,27 @@ def parse_hypothesis(text: str, labels: Sequence[str], groups: dict[str, list[in
         if not parser.accept(",", "and"):
             parser.finish()
             return Hypothesis(tuple(forms), alternative)
+
+
+def parse_quantity(text: str, labels: Sequence[str]) -> Node:
+    """Any arithmetic on the coefficients, such as `log(2)/k`."""
+    parser, reader = _open(text, labels, [])
+    node = parser.expression()
+    parser.finish()
+
+    def to_label(part: Node) -> Node | None:
+        if isinstance(part, Apply) and not _is_operation(part):
+            raise pointing(text, part.at, "'{sign}' makes no sense here.", sign=part.head)
+        part = Name(part.text, part.at) if isinstance(part, Text) else part
+        return Name(reader.label(part)) if isinstance(part, Name) else None
+
+    return rewrite(node, to_label)
+
+
+def _open(text: str, labels: Sequence[str], groups: Sequence[str]) -> tuple[Parser, "_Reader"]:
+    spellings = {spelt: label for label in (*groups, *labels) for spelt in _spellings(label)}
+    spellings |= {label: label for label in (*groups, *labels)}
+    return Parser(text, list(spellings), whole_names=True), _Reader(text, labels, spellings)
 
 
 def _spellings(label: str) -> list[str]:

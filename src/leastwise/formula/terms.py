@@ -98,19 +98,30 @@ def plain_formula(response: str, predictors: tuple[str, ...], intercept: bool = 
     return Formula(f"{quote(response)} ~ {right}", Name(response), terms, intercept)
 
 
-@lru_cache(maxsize=256)
-def parse_formula(text: str, headers: tuple[str, ...], reserved: tuple[str, ...] = ()) -> Formula:
-    """A dot stands for every column that is neither in the response nor `reserved`."""
+def variables_formula(text: str, response: Node, variables: tuple[Node, ...]) -> Formula:
+    """With each variable as a term of its own, as it stands."""
+    return Formula(text, response, tuple(map(_single, variables)), True)
+
+
+def open_formula(text: str, headers: Sequence[str]) -> tuple[Parser, Node]:
+    """The response, and a parser that has reached the right side."""
     parser = Parser(text, headers)
     if "~" not in text and "～" not in text:
         raise FormulaError("A formula needs a '~' between the response and the predictors, as in 'y ~ x'.")
     response = parser.expression()
     parser.expect("~")
-    parts = parser.signed_parts()
-    parser.finish()
     response = parser.resolve(response)
     if not names(response):
         raise pointing(text, 0, "The left side must name a column. Put a header that is a number in `backticks`.")
+    return parser, response
+
+
+@lru_cache(maxsize=256)
+def parse_formula(text: str, headers: tuple[str, ...], reserved: tuple[str, ...] = ()) -> Formula:
+    """A dot stands for every column that is neither in the response nor `reserved`."""
+    parser, response = open_formula(text, headers)
+    parts = parser.signed_parts()
+    parser.finish()
     taken = {*names(response), *reserved}
     algebra = _Algebra(text, headers, [header for header in headers if header not in taken])
     terms = algebra.total([(sign, parser.resolve(node)) for sign, node in parts])

@@ -60,9 +60,8 @@ def fit_rows(rows: Rows, level: float) -> LinearModel:
     findings = [*sample.findings, *_degeneracies(design, solution, sums)]
     if not sums.centred:
         findings.append(_through_origin(solution, with_constant))
-    if weighting and not set(names(weighting.node)) <= set(design.predictors):
-        findings.append(note("prediction_needs_weight", kind=weighting.kind, source=weighting.text))
-    undo = None if isinstance(design.response.node, Name) else _undo_response(design, sample)
+    findings += weight_notes(sample)
+    undo = undo_response(sample)
     spread = classical_spread(sums)
     return LinearModel(
         design, basis, moments, roundings, solution, sums, spread, sample.options, level, undo, tuple(findings)
@@ -99,12 +98,24 @@ def _degeneracies(design: Design, solution: Solution, sums: Sums) -> Iterator[Fi
         used = np.flatnonzero(multiples)
         terms = [design.labels[index] for index in used]
         yield warning("aliased", term=design.labels[column], terms=terms, multiples=multiples[used].tolist())
-    if sums.n == sums.rank:
-        yield warning("no_residual_df", n=sums.n, coefficients=len(design.columns), known_sd=sums.known_sd)
-    elif sums.residual == 0:
-        yield warning("perfect_fit", constant_response=sums.explained == 0, known_sd=sums.known_sd)
+    yield from exactness(sums, len(design.columns))
     if solution.doubt > 1e-12:
         yield warning("digits_lost", digits_left=max(0, int(-log10(solution.doubt))))
+
+
+def exactness(sums: Sums, coefficients: int) -> list[Finding]:
+    if sums.n == sums.rank:
+        return [warning("no_residual_df", n=sums.n, coefficients=coefficients, known_sd=sums.known_sd)]
+    if sums.residual == 0:
+        return [warning("perfect_fit", constant_response=sums.explained == 0, known_sd=sums.known_sd)]
+    return []
+
+
+def weight_notes(sample: Sample) -> list[Finding]:
+    weighting = sample.options.weighting
+    if weighting and not set(names(weighting.node)) <= set(names(*(v.node for v in sample.variables[:-1]))):
+        return [note("prediction_needs_weight", kind=weighting.kind, source=weighting.text)]
+    return []
 
 
 def _through_origin(solution: Solution, with_constant: Solution) -> Finding:
@@ -114,12 +125,15 @@ def _through_origin(solution: Solution, with_constant: Solution) -> Finding:
     return (warning if is_worse else note)("through_origin", worse_than_mean=is_worse)
 
 
-def _undo_response(design: Design, sample: Sample) -> Node | None:
+def undo_response(sample: Sample) -> Node | None:
     """The inverse of the response's transform, if it gives back the data (a square does not, for negative y)."""
-    undo, sources = inverse(design.response.node, Name("f")), names(design.response.node)
+    response = sample.variables[-1].node
+    if isinstance(response, Name):
+        return None
+    undo, sources = inverse(response, Name("f")), names(response)
     if undo is None or sample.columns[sources[0]].kind != "number":
         return None
     values = sample.kept(sample.columns[sources[0]].numbers())
     ends = np.array([values.min(), values.max()])
-    back = evaluate(undo, lambda _: evaluate(design.response.node, lambda _: ends))
+    back = evaluate(undo, lambda _: evaluate(response, lambda _: ends))
     return undo if np.allclose(back, ends, rtol=1e-6, atol=1e-6 * np.abs(ends).max()) else None

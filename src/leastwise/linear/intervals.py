@@ -1,13 +1,13 @@
 """Tables of estimates and predictions with their intervals, for any kind of fit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from leastwise.base.arrays import Floats, Mask
+from leastwise.base.arrays import Floats, Inputs, Mask
 from leastwise.base.errors import OptionError
 from leastwise.formula.calculus import derivative, evaluate
 from leastwise.formula.tree import Node
@@ -34,9 +34,23 @@ def check_readings(readings: Any) -> int:
     return int(readings)
 
 
-def band_multiplier(level: float, df: float, simultaneous: int) -> float:
-    """Student's t; or, for a band that holds over all `simultaneous` dimensions, that of Working and Hotelling."""
-    return float(np.sqrt(simultaneous * f_critical(level, simultaneous, df)) if simultaneous else t_critical(level, df))
+def interval_margins(errors: Floats, scatter: Floats, level: float, df: float, band: int) -> tuple[Floats, Floats]:
+    """For the mean, and for a new reading with this scatter.
+
+    With `band`, the former hold at once over so many dimensions, after Working and Hotelling.
+    """
+    t = t_critical(level, df)
+    return (np.sqrt(band * f_critical(level, band, df)) if band else t) * errors, t * np.hypot(errors, scatter)
+
+
+def outside(inputs: Inputs, ranges: Floats, numeric: Iterable[int], roundings: Floats | None = None) -> Mask:
+    """The rows in which one of some inputs is beyond its fitted range, by more than rounding."""
+    beyond = np.zeros(len(inputs[0]), bool)
+    for index in numeric:
+        low, high = ranges[:, index]
+        slack = 4 * max(2.0**-52, 0.0 if roundings is None else roundings[index]) * max(-low, high)
+        beyond |= (inputs[index] < low - slack) | (inputs[index] > high + slack)
+    return beyond
 
 
 def prediction_table(

@@ -8,7 +8,7 @@ import polars as pl
 
 from leastwise.base.arrays import Array, Floats, Inputs, Mask, Wide
 from leastwise.kernels import routes
-from leastwise.linear.intervals import band_multiplier, prediction_table
+from leastwise.linear.intervals import interval_margins, outside, prediction_table
 from leastwise.linear.model import LinearModel
 from leastwise.linear.moments import over_rows
 from leastwise.linear.rows import fitted_combination
@@ -32,20 +32,16 @@ def evaluate_rows(model: LinearModel, sample: Sample) -> Evaluation:
     transform: Wide = np.concatenate([solution.remainders[:, :-1], fitted_combination(model)], axis=1)
     aliased, tolerances = list(solution.dependencies), _alias_tolerances(model)
     numeric = [index for index, variable in enumerate(model.design.variables) if not variable.levels]
-    low, high = model.moments.ranges
-    slack = 4 * np.maximum(model.roundings, 2.0**-52) * np.maximum(np.abs(low), np.abs(high))[: count + 1]
 
     def work(inputs: Inputs, compiled: bool) -> tuple[Array, ...]:
         inputs = [*inputs[:count], np.broadcast_to(0.0, sample.count if not inputs else len(inputs[0]))]
         values = routes.combine(inputs, recipe, transform, compiled)
         units = values[:-1].T * solution.inverse_norms
         leverage = np.einsum("ij,ij->i", units, units)
-        outside = np.zeros(len(leverage), bool)
-        for index in numeric:
-            outside |= (inputs[index] < low[index] - slack[index]) | (inputs[index] > high[index] + slack[index])
+        beyond = outside(inputs, model.moments.ranges, numeric, model.roundings)
         allowed = tolerances[:, None] * (1 / model.moments.norms[0] + np.sqrt(leverage))
         errors = np.sqrt(leverage) * model.spread.sigma if model.spread.root is None else model.spread.std_errors(units)
-        return values[-1], errors, leverage, outside, (np.abs(values[aliased]) <= allowed).all(axis=0)
+        return values[-1], errors, leverage, beyond, (np.abs(values[aliased]) <= allowed).all(axis=0)
 
     parts = over_rows(sample, work, transform) if count else [work([], False)]
     return Evaluation(*map(np.concatenate, zip(*parts, strict=True)))
@@ -75,11 +71,7 @@ def predict(
     """`deviations` has each new reading's standard deviation relative to one of weight 1; NaN where it is unknown."""
     rows, exponent = evaluate_rows(model, sample), model.solution.response_exponent
     fit, errors = (np.ldexp(np.where(rows.estimable, values, nan), exponent) for values in (rows.fit, rows.std_error))
-    sigma = np.ldexp(model.spread.sigma, model.sums.exponent)
-    df = model.spread.df
-    margins = (
-        band_multiplier(level, df, model.sums.rank * simultaneous) * errors,
-        band_multiplier(level, df, 0) * np.hypot(errors, sigma * deviations),
-    )
+    scatter = np.ldexp(model.spread.sigma, model.sums.exponent) * deviations
+    margins = interval_margins(errors, scatter, level, model.spread.df, model.sums.rank * simultaneous)
     extrapolated = rows.outside | ~rows.estimable | (rows.leverage > reach * (1 + 1e-9))
     return prediction_table(fit, errors, margins, extrapolated, sample.keep, model.inverse)

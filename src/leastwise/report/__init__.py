@@ -1,5 +1,5 @@
 """From records to a document that people read."""
 
-from leastwise.report import verdicts
+from leastwise.report import curves, verdicts
 
-__all__ = ["verdicts"]  # importing it registers its sentences
+__all__ = ["curves", "verdicts"]  # importing them registers their sentences

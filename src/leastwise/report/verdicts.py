@@ -36,6 +36,10 @@ def _along(details: Details) -> str:
     return quoted([details["predictor"]]) if details["predictor"] else say("the fitted value")
 
 
+def _ranking() -> str:
+    return either("leastwise curve", "lw.choose_curve(...)")
+
+
 def _box_cox() -> str:
     return either("--box-cox", "fit.box_cox()")
 
@@ -85,6 +89,12 @@ def curvature(details: Details) -> str:
     )
     if details.get("formula"):
         advice = say("Try {how}.", how=formula_text(details["formula"]))
+        if details["single"]:
+            advice = say(
+                "Try {how}, or let {other} rank other shapes.", how=formula_text(details["formula"]), other=_ranking()
+            )
+    elif details["is_curve"]:
+        advice = say("Try another shape; {how} ranks them.", how=_ranking())
     else:
         advice = say("Try an interaction or a higher power, or a transform of the response with {how}.", how=_box_cox())
     return _advised(details, evidence, advice)
@@ -103,6 +113,9 @@ def unequal_variance(details: Details) -> str:
         robust=option("covariance", "HC3"),
         how=_box_cox(),
     )
+    if details["is_curve"]:
+        remedy = option("errors", "relative") if details["with_mean"] else option("covariance", "HC3")
+        advice = say("The intervals, and any ranking, are then unreliable. Use {how}, or give weights.", how=remedy)
     return _advised(details, evidence, advice)
 
 
@@ -119,6 +132,8 @@ def non_normal(details: Details) -> str:
         transform=_box_cox(),
         huber=either("--huber", "lw.huber(...)"),
     )
+    if details["is_curve"]:
+        advice = say("Intervals for a new reading suffer most. For skew, take logarithms of both sides of the model.")
     return _advised(details, evidence, advice)
 
 
@@ -168,6 +183,8 @@ def outlier(details: Details) -> str:
         step=_without(details),
         huber=either("--huber", "lw.huber(...)"),
     )
+    if details["is_curve"]:
+        advice = say("Look for a mistake in the data, and {step}.", step=_without(details))
     return _advised(details, evidence, advice)
 
 

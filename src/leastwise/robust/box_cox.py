@@ -72,8 +72,8 @@ def _likelihood(model: LinearModel, sample: Sample) -> Callable[[float], float]:
         raise UnavailableError("Box-Cox needs an intercept, an unknown error variance, and scatter to judge by.")
     y = np.asarray(sample.inputs()[len(model.design.variables)], np.float64)
     if (y <= 0).any():
-        row = sample.named(np.flatnonzero(y <= 0))["rows"][0]
-        raise DataError("Box-Cox needs '{name}' to be above 0, but it is not in row {row}.", name=label, row=row)
+        place = sample.place(int(np.argmax(y <= 0)))
+        raise DataError("Box-Cox needs '{name}' to be above 0, but it is not in {place}.", name=label, place=place)
     rows = linear_geometry(model, sample).whole()
     # Relative to their geometric mean, the readings neither overflow nor need a Jacobian.
     logs = np.log(y)

@@ -12,7 +12,7 @@ from leastwise.base.errors import DataError
 from leastwise.base.lazy import lazy
 from leastwise.base.names import find_column
 from leastwise.base.records import Finding, note
-from leastwise.formula.binding import Bound, with_units
+from leastwise.formula.binding import Bound, not_numbers, with_units
 from leastwise.formula.design import Variable, numeric_variables
 from leastwise.formula.functions import SECONDS_IN
 from leastwise.formula.terms import Formula
@@ -21,7 +21,7 @@ from leastwise.tables import levels
 from leastwise.tables.frames import MOST_COPIED, Matrix
 from leastwise.tables.options import NO_OPTIONS, RowOptions, Weighting
 from leastwise.tables.screening import MOST_NAMED, Screen, row_details
-from leastwise.tables.table import Lines, Table
+from leastwise.tables.table import Lines, Table, place_of
 
 Reader: TypeAlias = Array | Bound  # or anything else that can be sliced like an array
 _PROBE_ROWS = 64
@@ -79,6 +79,17 @@ class Sample:
         """The details of a finding about some of the rows used, given their positions among those."""
         first = positions[:MOST_NAMED]
         return row_details(first if self.keep is None else np.flatnonzero(self.keep)[first], len(positions), self.lines)
+
+    def held(self) -> "Sample":
+        """With its own copy of the columns, which must all be numbers."""
+        if self.owned:
+            return self
+        columns = {name: column.copy() for name, column in self.columns.items()}
+        readers = _readers(self.variables, {}, self.options.weighting, columns, False)
+        return replace(self, sources=columns, readers=readers, owned=True)
+
+    def place(self, position: int) -> str:
+        return place_of(int(self.row_numbers()[position]) - 1, self.lines)
 
     @lazy
     def probe(self) -> slice:
@@ -152,6 +163,17 @@ def draw(
     return Sample(
         columns, table.length, tuple(variables), readers, options, keep, True, owned, tuple(findings), table.lines
     )
+
+
+def draw_numbers(table: Table, formula: Formula, options: RowOptions, arrays: Mapping[str, Column]) -> Sample:
+    """A screened sample of numeric variables that has its own copy of them, for fits that pass over it many times."""
+    sample = draw(table, formula, options, arrays, screen=options.weighting is not None)
+    if not sample.screened and not all(np.isfinite(values).all() for values in sample.inputs()):
+        sample = draw(table, formula, options, arrays)
+    for variable in sample.variables:
+        if variable.levels:
+            raise not_numbers(sample.columns[names(variable.node)[0]], formula.text)
+    return sample.held()
 
 
 def replay(

@@ -74,7 +74,11 @@ class Table(ABC):
         return []
 
     def place(self, row: int) -> str:
-        """How to find the row with this index."""
-        if self.lines is None:
-            return say("row {row}", row=row + 1)
-        return say("row {row} (line {line})", row=row + 1, line=int(self.lines[row]))
+        return place_of(row, self.lines)
+
+
+def place_of(row: int, lines: Lines | None) -> str:
+    """How to find the row with this index."""
+    if lines is None:
+        return say("row {row}", row=row + 1)
+    return say("row {row} (line {line})", row=row + 1, line=int(lines[row]))

@@ -1,0 +1,195 @@
+"""Fitting curves, and choosing among them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from leastwise.api.curve_fit import CurveFit
+from leastwise.api.inputs import formula_for, open_inputs
+from leastwise.api.linearised_fit import LinearisedFit
+from leastwise.api.ranking import Ranking
+from leastwise.base.advice import either, option
+from leastwise.base.errors import DataError, FormulaError, OptionError
+from leastwise.base.names import one_of
+from leastwise.base.text import listed, quoted, say
+from leastwise.curves.catalogue import CATALOGUE, Shape, find_shape
+from leastwise.curves.constraints import Constraints
+from leastwise.curves.expression import curve_of
+from leastwise.curves.fitting import Setting, fit_curve
+from leastwise.curves.model import CurveModel, curve_geometry
+from leastwise.curves.optimum import Task
+from leastwise.curves.ranking import rank_shapes, ranking_table
+from leastwise.curves.straightened import straighten
+from leastwise.formula.curve_formula import CurveFormula, parse_curve
+from leastwise.linear.distributions import check_level
+from leastwise.report.findings import sentence
+from leastwise.robust.covariance import estimate, parse_request
+from leastwise.tables.options import row_options
+from leastwise.tables.sample import draw_numbers
+from leastwise.tables.table import Table
+
+_RANKING_STEPS = 50
+
+
+@dataclass(frozen=True)
+class _Job:
+    setting: Setting
+    formula: CurveFormula
+    path: str | None
+    linearise: bool
+
+    def straightened(self, shape: Shape) -> LinearisedFit:
+        return LinearisedFit.of(straighten(self.setting, shape), self.setting.sample, self.path)
+
+
+def _prepare(
+    inputs: tuple[Any, ...], rows: tuple[Any, ...], errors: str, linearise: bool, level: float, declared: frozenset[str]
+) -> _Job:
+    level, is_relative = check_level(level), one_of("kind of errors", errors, ("constant", "relative")) == "relative"
+    text, table = open_inputs(*inputs)
+    options, arrays = row_options(table, *rows)
+    if sum(map(bool, (is_relative, linearise, options.weighting))) > 1:
+        raise OptionError("Relative errors, straightening and weights each say how the rows count. Give only one.")
+    plain, assumptions = (None, ()) if text else formula_for(text, table, options, inputs[2] is not None)
+    if plain and len(plain.variables) != 1:
+        raise FormulaError("A shape takes one predictor. For several, type the model, such as 'y ~ a*x1^b*x2^c'.")
+    formula = parse_curve(plain.text if plain else text, table.names, declared)
+    sample = draw_numbers(table, formula.data, options, arrays)
+    sample.findings = assumptions + sample.findings
+    return _Job(Setting(sample, formula.data.text, is_relative, level), formula, table.path, bool(linearise))
+
+
+def curve(
+    formula: Any = None,
+    data: Any = None,
+    *,
+    shape: str | None = None,
+    x: Any = None,
+    y: Any = None,
+    linearise: bool = False,
+    start: Mapping[str, float | None] | None = None,
+    fixed: Mapping[str, float] | None = None,
+    bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+    errors: str = "constant",
+    weights: Any = None,
+    sd: Any = None,
+    where: Any = None,
+    exclude: Any = None,
+    covariance: str | None = None,
+    cluster: Any = None,
+    lags: int | None = None,
+    level: float = 0.95,
+) -> CurveFit:
+    """Fit a curve by least squares on the original scale. No start values are needed.
+
+    Args:
+        formula: "y ~ x" with a `shape`; or a model such as "y ~ a*exp(-k*x) + c", in which the names that are not
+            columns are parameters.
+        data: A path, a pandas, polars or Arrow table, or a dict of columns.
+        shape: A name from `leastwise.shapes()`.
+        linearise: Fit the straightened line instead, as textbooks do, and transform it back.
+        start: Values to start from, for any of the parameters. None only says that a name is a parameter.
+        fixed: Values for parameters that are not to be fitted.
+        bounds: The lower and upper limit of any parameter; either may be None.
+        errors: "relative" if the scatter is in proportion to the response.
+
+    The other arguments are those of `linear`.
+
+    >>> curve("y ~ a*exp(-k*x)", {"x": [0, 1, 2, 3, 4], "y": [8.1, 3.9, 2.1, 1.0, 0.5]}).estimates.round(2)
+    array([8.07, 0.7 ])
+    """
+    constraints, named = Constraints(start, fixed, bounds), None if shape is None else find_shape(shape)
+    declared = frozenset() if named else constraints.names
+    job = _prepare((formula, data, x, y), (weights, sd, where, exclude, cluster), errors, linearise, level, declared)
+    setting, parameters = job.setting, job.formula.parameters
+    request = parse_request(covariance, lags, setting.sample.options)
+    if named and parameters:
+        raise _no_parameters(parameters)
+    if not (named or parameters):
+        raise OptionError(
+            "Name a shape, as in {how}; type a model with parameters; or let {other} rank the shapes.",
+            how=option("shape", "exponential"),
+            other=either("leastwise curve", "choose_curve"),
+        )
+    if linearise:
+        if named is None or constraints.names or request:
+            raise OptionError("Straightening takes a shape, and no start values, constraints or covariance.")
+        return job.straightened(named)
+    if named:
+        task = setting.task_for(named)
+    else:
+        typed, count = curve_of(job.formula.expression, parameters, len(job.formula.data.variables)), len(parameters)
+        task = Task(typed, None, np.full(count, np.nan), np.zeros(count, bool))
+    model = fit_curve(setting, constraints.applied(task))
+    if request and model.sums.residual:
+        geometry = curve_geometry(model, setting.sample)
+        spread, findings = estimate(request, geometry, model.predictors, np.ones(model.sums.rank, bool))
+        model = replace(model, spread=spread, findings=(*model.findings, *findings))
+    return CurveFit(model, setting.sample, job.path)
+
+
+def has_parameters(formula: str | None, table: Table) -> bool:
+    return formula is not None and bool(parse_curve(formula, table.names).parameters)
+
+
+def _no_parameters(parameters: Iterable[str]) -> FormulaError:
+    return FormulaError(
+        "With a shape, the formula only names the data, as in 'y ~ x', but there is no column {names}.",
+        names=quoted(parameters),
+    )
+
+
+def choose_curve(
+    formula: Any = None,
+    data: Any = None,
+    *,
+    shapes: Iterable[str] | None = None,
+    x: Any = None,
+    y: Any = None,
+    linearise: bool = False,
+    errors: str = "constant",
+    weights: Any = None,
+    sd: Any = None,
+    where: Any = None,
+    exclude: Any = None,
+    level: float = 0.95,
+) -> Ranking:
+    """Fit every shape that applies, or those in `shapes`, to the same rows, and rank them by AICc.
+
+    With `linearise`, the five textbook fits are ranked, on the original scale. Other arguments are as for `curve`.
+
+    >>> choose_curve("counts ~ time", "examples/decay.csv").best.shape
+    'exponential_offset'
+    """
+    job = _prepare((formula, data, x, y), (weights, sd, where, exclude), errors, linearise, level, frozenset())
+    if job.formula.parameters:
+        raise _no_parameters(job.formula.parameters)
+    field = [shape for shape in CATALOGUE.values() if shape.straight or not linearise]
+    if shapes is not None:
+        field = list(dict.fromkeys(map(find_shape, [shapes] if isinstance(shapes, str) else shapes)))
+    setting, fits = job.setting, dict[str, CurveFit]()
+    low, high = setting.ranges
+    if not field or (low == high).any() or setting.sample.count < 3:
+        raise DataError("Choosing a curve needs a shape to try, and 3 rows or more in which both x and y vary.")
+
+    def fit(shape: Shape, pains: bool) -> CurveModel:
+        if linearise:
+            fits[shape.name] = job.straightened(shape)
+        else:
+            task = setting.task_for(shape)
+            model = fit_curve(setting, task if pains else replace(task, steps=_RANKING_STEPS), pains)
+            fits[shape.name] = CurveFit(model, setting.sample, job.path)
+        return fits[shape.name]._model
+
+    entries, findings = rank_shapes(setting, field, fit)
+    reasons = [entry.cause if isinstance(entry.cause, str | None) else sentence(entry.cause) for entry in entries]
+    if entries[0].status != "ok":
+        parts = [
+            say("{shape}: {reason}", shape=entry.shape.name, reason=why)
+            for entry, why in zip(entries, reasons, strict=True)
+        ]
+        raise DataError("No curve can be fitted. {reasons}", reasons=listed(parts, most=5))
+    ranked = {entry.shape.name: fits[entry.shape.name] for entry in entries if entry.model}
+    return Ranking(ranking_table(setting, entries, reasons), ranked, findings)

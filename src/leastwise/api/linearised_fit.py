@@ -1,0 +1,86 @@
+"""The result of fitting a curve the textbook way, as a straight line."""
+
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from leastwise.api.curve_fit import CurveFit
+from leastwise.api.linear_fit import LinearFit
+from leastwise.api.stored import require
+from leastwise.base.arrays import Floats, read_only
+from leastwise.base.errors import UnavailableError
+from leastwise.base.lazy import lazy
+from leastwise.checks.review import Subject
+from leastwise.curves.catalogue import CATALOGUE
+from leastwise.curves.straightened import Straightened, is_logged, straightened_sample
+from leastwise.report.curves import linearised_document
+from leastwise.report.document import Block
+from leastwise.tables.sample import Sample
+
+
+class LinearisedFit(CurveFit):
+    """What `leastwise.curve(..., linearise=True)` returns.
+
+    `line` is the straightened fit, with its significance test; checks, influence and ANOVA are those of the line.
+    Parameters, intervals and predictions are transformed back, and `statistics` judge them on the original scale.
+    """
+
+    kind = "linearised"
+    line: LinearFit
+
+    @classmethod
+    def of(cls, result: Straightened, sample: Sample, path: str | None) -> Self:
+        return cls(result.curve, sample, path)._with(line=LinearFit(result.line, result.rows, path))
+
+    @property
+    def _is_logged(self) -> bool:
+        return is_logged(CATALOGUE[str(self.shape)])
+
+    @lazy
+    def p_values(self) -> Floats:
+        """A factor that is the exponential of the intercept cannot be 0, so it has no test."""
+        return read_only(np.where([self._is_logged, False], np.nan, self.line.p_values))
+
+    def intervals(self, level: float) -> pl.DataFrame:
+        table = self.line.intervals(level).with_columns(
+            term=pl.Series(self.terms), estimate=self.estimates, std_error=pl.Series(self.std_errors, nan_to_null=True)
+        )
+        if not self._is_logged:
+            return table
+        first = table[0].with_columns(pl.col("conf_low", "conf_high").exp(), pl.col("statistic", "p_value") + None)
+        return pl.concat([first, table[1]])
+
+    def profile(self, level: float | None = None, data: Any = None) -> pl.DataFrame:
+        raise UnavailableError("A straightened fit needs no profile: its intervals are exact on its own scale.")
+
+    def anova(self, type: int | str | None = None) -> pl.DataFrame:
+        return self.line.anova(type)
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"line": self.line.to_dict()}
+
+    def document(self) -> list[Block]:
+        return linearised_document(self._model, self.coefficients, self.statistics, self.line.document())
+
+    def _predict(self, sample: Sample, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
+        straight = straightened_sample(sample, self.line._variables[:-1])
+        return self.line._predict(straight, deviations[:1], level, simultaneous)
+
+    def _joined(self, sample: Sample) -> Self | None:
+        joined, line = super()._joined(sample), self.line._joined(straightened_sample(sample, self.line._variables))
+        return None if joined is None or line is None else joined._with(line=line)
+
+    def _subject(self, data: Any) -> Subject:
+        return self.line._subject(data)
+
+    def _influences(self) -> Floats:
+        return self.line._influences()
+
+    def _stored(self) -> dict[str, Any]:
+        return super()._stored() | {"line": self.line._stored()}
+
+    @classmethod
+    def restored(cls, saved: Any) -> Self:
+        require(CATALOGUE[saved["shape"]].straight)
+        return super().restored(saved)._with(line=LinearFit.restored(saved["line"]))

@@ -1,0 +1,65 @@
+"""The result of choosing among curves, and the list of those on offer."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+import polars as pl
+
+from leastwise.api.curve_fit import CurveFit
+from leastwise.api.fit import Findings, Immutable
+from leastwise.base.lazy import lazy
+from leastwise.base.records import Finding
+from leastwise.curves.catalogue import CATALOGUE
+from leastwise.report.curves import ranking_section
+from leastwise.report.document import Block
+from leastwise.report.findings import notices
+from leastwise.report.terminal import as_text
+
+
+class Ranking(Immutable):
+    """`table` has a row for each shape, best first; one that is left out has a `status` and a `reason`.
+
+    `best` is the winning fit, and `fits` has every fit by the name of its shape. `doubts` are the findings about
+    the ranking itself.
+    """
+
+    best: CurveFit
+    _table: pl.DataFrame
+    _fits: dict[str, CurveFit]
+    doubts: tuple[Finding, ...]
+
+    def __init__(self, table: pl.DataFrame, fits: dict[str, CurveFit], doubts: Sequence[Finding]) -> None:
+        vars(self).update(_table=table, _fits=fits, doubts=tuple(doubts), best=next(iter(fits.values())))
+
+    @property
+    def table(self) -> pl.DataFrame:
+        return self._table.clone()
+
+    @property
+    def fits(self) -> Mapping[str, CurveFit]:
+        return MappingProxyType(self._fits)
+
+    @lazy
+    def findings(self) -> Findings:
+        """What casts doubt on the ranking: close rivals, too few rows, or scatter that is not constant."""
+        return Findings((*self.doubts, *(one for one in self.best.check() if one.code == "unequal_variance")))
+
+    def document(self) -> list[Block]:
+        return [*ranking_section(self.best.formula, self._table), *notices(self.doubts)]
+
+    def __repr__(self) -> str:
+        return as_text([*self.document(), *self.best.document(), *self.best.verdict()[0]])
+
+
+def shapes() -> pl.DataFrame:
+    """The catalogue: each curve's name, equation and domain, and whether it can be straightened.
+
+    >>> shapes().filter(shape="power")["equation"].item()
+    'y = a*x^b'
+    """
+    rows: list[Any] = [
+        (shape.name, f"y = {shape.equation}", shape.domain, shape.straight and " on ".join(shape.straight))
+        for shape in CATALOGUE.values()
+    ]
+    return pl.DataFrame(rows, ["shape", "equation", "domain", "straight_form"], orient="row")

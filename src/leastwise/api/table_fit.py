@@ -1,0 +1,118 @@
+"""A fit that reads its variables from a table, and so can read new rows, or its own rows again."""
+
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from leastwise.api.fit import Fit
+from leastwise.base.arrays import Floats, Ints
+from leastwise.base.errors import DataError, UnavailableError
+from leastwise.formula.design import Variable
+from leastwise.formula.tree import Node, names, render
+from leastwise.linear.distributions import check_level
+from leastwise.linear.intervals import check_readings
+from leastwise.tables.new_rows import new_rows
+from leastwise.tables.options import RowOptions, given_again
+from leastwise.tables.sample import Sample, replay
+from leastwise.tables.sources import open_table
+
+
+class TableFit(Fit):
+    _variables: tuple[Variable, ...]  # the response is last
+    _options: RowOptions
+    _inverse: Node | None
+
+    @property
+    @abstractmethod
+    def equation(self) -> str:
+        """The fitted equation, with enough digits to reproduce the fitted values."""
+
+    @abstractmethod
+    def _predict(self, sample: Sample, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame: ...
+
+    @abstractmethod
+    def _fitted(self, sample: Sample) -> Floats: ...
+
+    @abstractmethod
+    def _own_sample(self) -> Sample | None:
+        """The rows that were fitted, if they are held."""
+
+    @abstractmethod
+    def _joined(self, sample: Sample) -> Self | None:
+        """The fit with these rows; None if they are not those that it was fitted to."""
+
+    @property
+    def response(self) -> str:
+        return self._variables[-1].label
+
+    @property
+    def predicted(self) -> str:
+        """What `predict` gives: `y` for `log(y) ~ x`, and the response itself if it cannot be undone."""
+        return names(self._variables[-1].node)[0] if self._inverse else self.response
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        """The columns that `predict` needs."""
+        return names(*(variable.node for variable in self._variables[:-1]))
+
+    @property
+    def exclude(self) -> tuple[int, ...]:
+        return self._options.exclude
+
+    @property
+    def where(self) -> str | None:
+        return render(self._options.where) if self._options.where else None
+
+    def predict(
+        self,
+        new: Any,
+        level: float | None = None,
+        *,
+        readings: int = 1,
+        simultaneous: bool = False,
+        weights: Any = None,
+        sd: Any = None,
+    ) -> pl.DataFrame:
+        """The fit at new rows, with intervals for the mean (`conf_`) and for a new reading (`pred_`).
+
+        `readings=m` gives the `pred_` limits for the mean of m readings. `simultaneous=True` widens the `conf_`
+        limits to hold for the whole line at once. After a weighted fit, `weights` or `sd` gives the new readings'.
+        """
+        level, table = self.level if level is None else check_level(level), open_table(new, self.predictors)
+        sample, deviations = new_rows(table, self._variables[:-1], self._options.weighting, weights, sd)
+        return self._predict(sample, deviations / np.sqrt(check_readings(readings)), level, bool(simultaneous))
+
+    def row_numbers(self, data: Any = None) -> Ints:
+        """The rows that were fitted, counted from 1. Per-row results come in this order."""
+        return self._sample(data).row_numbers()
+
+    def fitted(self, data: Any = None) -> Floats:
+        """The fitted values, on the scale of the formula's left side."""
+        return self._fitted(self._sample(data))
+
+    def residuals(self, data: Any = None) -> Floats:
+        """The response less its fitted value, unweighted."""
+        return self._residuals(self._sample(data))
+
+    def _residuals(self, sample: Sample) -> Floats:
+        return sample.inputs()[len(self._variables) - 1] - self._fitted(sample)
+
+    def with_data(self, data: Any, **arrays: Any) -> Self:
+        """A saved fit, joined again to the data it came from. Any option that was an array must be passed again."""
+        table = open_table(data)
+        given = given_again(table, self._options, arrays)
+        joined = self._joined(replay(table, self._variables, self._options, given, hold=True))
+        if joined is None:
+            raise DataError("These are not the data that the model was fitted to. For new rows, use predict.")
+        return joined._with(_path=table.path)
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"equation": self.equation}
+
+    def _sample(self, data: Any) -> Sample:
+        sample = (self if data is None else self.with_data(data))._own_sample()
+        if sample is None:
+            raise UnavailableError("A saved fit holds no rows. Pass the data that it was fitted to, as data=.")
+        return sample

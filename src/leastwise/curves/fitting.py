@@ -1,0 +1,209 @@
+"""From a sample and a task to a fitted curve, with what must be said about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from leastwise.base.advice import either, option
+from leastwise.base.arrays import Floats, Mask
+from leastwise.base.columns import number_label
+from leastwise.base.errors import ConvergenceError, DataError
+from leastwise.base.lazy import lazy
+from leastwise.base.records import Finding, note, warning
+from leastwise.curves.catalogue import DOMAINS, Shape
+from leastwise.curves.draws import Draws
+from leastwise.curves.expression import Points
+from leastwise.curves.model import CurveModel, points_of, scaled_points
+from leastwise.curves.optimum import Task, best_of, from_guesses, from_search, from_start, thinned
+from leastwise.curves.poles import pole_findings
+from leastwise.curves.solver import CONVERGED, DRIFTING, FAILED, STALLED, Trials, descend, joined
+from leastwise.curves.steps import MOST_AT_ONCE, whole_triangle
+from leastwise.linear.fitting import exactness, undo_response, weight_notes
+from leastwise.linear.inference import Sums
+from leastwise.linear.model import classical_spread
+from leastwise.tables.sample import Sample
+
+# The least singular value, of slopes with norm 1, that counts as information.
+_LEAST_SEEN = {CONVERGED: 1e-11, STALLED: 1e-6, DRIFTING: 1e-6}
+_MOST_REWEIGHTINGS = 200
+
+
+@dataclass(eq=False)
+class Setting:
+    """What all the curves that are fitted to one sample share."""
+
+    sample: Sample
+    formula: str
+    is_relative: bool
+    level: float
+
+    @lazy
+    def points(self) -> tuple[Points, int]:
+        points, exponent = points_of(self.sample)
+        if not self.is_relative:
+            return points, exponent
+        if not points.y.all():
+            place = self.sample.place(int(np.argmin(points.y != 0)))
+            raise DataError("Relative errors need a response that is never 0, but it is in {place}.", place=place)
+        return scaled_points(points.inputs, points.y, 1 / np.abs(points.y))
+
+    @lazy
+    def ranges(self) -> Floats:
+        points = self.points[0]
+        return np.array([(values.min(), values.max()) for values in (*points.inputs, points.y)]).T
+
+    def task_for(self, shape: Shape) -> Task:
+        x, (low, high) = self.points[0].inputs[0][0], self.ranges[:, 0].tolist()
+        label = self.sample.variables[0].label
+        if low == high:
+            raise DataError("'{name}' is the same in every row, so no curve can be fitted.", name=label)
+        if shape.domain and low <= 0 and not (allowed := DOMAINS[shape.domain](x)).all():
+            raise DataError(
+                "The shape {shape} needs {domain}, but '{name}' is {value} in {place}.",
+                shape=shape.name,
+                domain=shape.domain,
+                name=label,
+                value=number_label(x[allowed.argmin()]),
+                place=self.sample.place(int(allowed.argmin())),
+            )
+        origin = low if min(abs(low), abs(high)) > shape.most_offset * (high - low) else 0.0
+        curve, count = shape.curve_from(origin) if origin else shape.curve, len(shape.names)
+        return Task(curve, shape, np.full(count, np.nan), np.zeros(count, bool), origin=origin)
+
+
+def fit_curve(setting: Setting, task: Task, thorough: bool = True) -> CurveModel:
+    """A start or a guess comes first. If it leads to no clean minimum, and `thorough` is set, a search follows."""
+    points, n = setting.points[0], setting.sample.count
+    if n < len(task.free):
+        raise DataError("{count} parameters need at least as many rows, but there are {n}.", count=len(task.free), n=n)
+    is_started = not np.isnan(task.start[task.form.nonlinear]).any()
+    is_plain = task.bounds is None and len(task.free) == len(task.start)
+    can_guess = task.shape is not None and np.isnan(task.start[list(task.free)]).all()
+    found = (from_start if is_started else from_guesses if can_guess else from_search)(task, points)
+    model = None if found.status[0] == FAILED else _finish(setting, task, found)
+    is_clean = model and not any(one.code in ("undetermined", "pole_in_data") for one in model.findings)
+    if task.form.nonlinear and thorough and (is_started or can_guess) and not (is_clean and (is_started or is_plain)):
+        blank = replace(task, start=np.where(task.fixed, task.start, np.nan))
+        first, found = found, best_of(task, points, joined(found, from_search(blank, points, task.start)))
+        if not np.array_equal(first.theta, found.theta) and found.status[0] != FAILED:
+            model = _finish(setting, task, found)
+            model.findings += (note("start_abandoned"),) if is_started else ()
+    if model is None:
+        raise _failure(setting, task, found)
+    return model
+
+
+def _failure(setting: Setting, task: Task, found: Trials) -> Exception:
+    if not np.isfinite(found.rss[0]):
+        points = thinned(setting.points[0], MOST_AT_ONCE)
+        with np.errstate(all="ignore"):
+            theta = task.inside(Draws(task.curve, points, task.bounds)(200))
+            theta = np.hstack([theta, task.inside(np.ones((len(theta), 1)))])
+        never = ~np.isfinite(task.curve.values(points.inputs, theta)).any(axis=0)
+        if never.any() and points.n == setting.sample.count:
+            place = setting.sample.place(int(never.argmax()))
+            return DataError("The curve has no finite value in {place}, whatever its parameters.", place=place)
+    return ConvergenceError(
+        "The fit did not converge: the data may not have this shape. Try a simpler curve, or give start values with "
+        "{how}.",
+        how=either("--start NAME=VALUE", "start={...}"),
+    )
+
+
+def _reweighted(setting: Setting, task: Task, found: Trials) -> tuple[Trials, Points, int]:
+    """Weights of 1/y² favour the readings that came out low, so they are replaced by 1/fit² until that settles."""
+    points = setting.points[0]
+    for _ in range(_MOST_REWEIGHTINGS):
+        before = task.curve.values(points.inputs, found.theta)
+        if not (before * points.y > 0).mean() > 0.9 or not before.all():
+            break
+        points, exponent = scaled_points(points.inputs, points.y, 1 / np.abs(before))
+        found = descend(task.form, points, found.theta, task.bounds, task.steps)
+        change = np.abs(task.curve.values(points.inputs, found.theta) / before - 1).max()
+        if found.status[0] == FAILED:
+            break
+        if change < (1e-10 if found.status[0] == CONVERGED else 1e-4):
+            return found, points, exponent
+    raise ConvergenceError(
+        "The fit with {how} did not converge: the curve comes too near 0 for its errors to be relative.",
+        how=option("errors", "relative"),
+    )
+
+
+def _finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
+    sample, (points, exponent) = setting.sample, setting.points
+    if setting.is_relative:
+        found, points, exponent = _reweighted(setting, task, found)
+    theta, count = found.theta[:, 0] + 0.0, len(task.start)
+    held = task.fixed if task.bounds is None else task.fixed | (theta == task.bounds).any(axis=0)
+    moving = np.flatnonzero(~held).tolist()
+    with np.errstate(all="ignore"):
+        triangle = whole_triangle(task.curve, points, found.theta, moving)[..., 0]
+    norms = np.hypot.reduce(triangle, axis=0)
+    rss, norms, reach = float(norms[-1]) ** 2, norms[:-1], np.abs(theta[moving]) * norms[:-1]
+    if found.status[0] != CONVERGED:  # a parameter that has run off to where it does nothing
+        norms = norms * (np.isin(moving, task.form.linear) | (reach > 1e-5 * rss**0.5))
+    units = np.zeros(count)
+    units[moving] = 1 / np.where(norms > 1e-300, norms, 1.0)
+    _, values, vectors = np.linalg.svd(triangle[:-1, :-1] * units[moving] * (norms > 1e-300))
+    seen = values > _LEAST_SEEN[found.status[0]]
+    seen[-1:] &= found.status[0] != DRIFTING or not seen.all()
+    directions = np.zeros((count, len(moving)))
+    directions[moving] = vectors.T
+    noise = 2 * float(points.rounding[0]) + 2.0**-52 * float(reach[np.isfinite(reach)].sum() if seen.all() else 0)
+    sums = sums_about_mean(setting, points, exponent, int(seen.sum()), rss if rss > noise * noise else 0.0)
+    model = CurveModel(
+        setting.formula,
+        task.shape.name if task.shape else None,
+        task.curve,
+        sample.variables,
+        theta,
+        held,
+        task.bounds,
+        directions[:, seen] / values[seen] * units[:, None],
+        directions[:, ~seen],
+        units,
+        sums,
+        classical_spread(sums),
+        setting.is_relative,
+        setting.ranges,
+        sample.options,
+        setting.level,
+        undo_response(sample),
+        (),
+    )
+    model.findings = (*sample.findings, *_remarks(model, task, points), *exactness(sums, count), *weight_notes(sample))
+    return model
+
+
+def sums_about_mean(setting: Setting, points: Points, exponent: int, rank: int, rss: float) -> Sums:
+    y, roots, n = points.y[0], points.roots[0], points.n
+    offsets = y - y[0]
+    if len(roots) == 1:
+        offsets -= offsets.mean()
+        log_weight = 0.0
+    else:
+        offsets -= np.average(offsets, weights=(roots / roots.max()) ** 2)
+        log_weight = 2 * float(np.log(roots).sum() + n * exponent * np.log(2))
+    offsets *= roots
+    total, weighting = float(np.einsum("i,i->", offsets, offsets)), setting.sample.options.weighting
+    return Sums(n, rank, total - rss, rss, exponent, True, log_weight, weighting is not None and weighting.kind == "sd")
+
+
+def _remarks(model: CurveModel, task: Task, points: Points) -> Iterator[Finding]:
+    def named(marked: Mask) -> list[str]:
+        return [name for name, is_marked in zip(model.curve.parameters, marked.tolist(), strict=True) if is_marked]
+
+    if task.origin:
+        yield note("shifted_origin", name=model.variables[0].label, origin=task.origin)
+    if model.unseen.size:
+        yield warning("undetermined", parameters=named(model.undetermined))
+    elif task.form.nonlinear and (vague := np.abs(model.theta) < 2 * model.std_errors).any():
+        # Near 0 is not the same as vague: the error must also be far larger than it would be if the others were known.
+        vague &= np.linalg.norm(model.influences, axis=1) > 10 * model.units
+        if vague[task.form.nonlinear].any():
+            yield warning("poorly_determined", parameters=named(vague))
+    if task.bounds is not None and (stopped := model.held & ~task.fixed).any():
+        yield warning("at_bound", parameters=named(stopped))
+    yield from pole_findings(model, points)

@@ -1,0 +1,71 @@
+"""Profile intervals: the values of a parameter at which the best sum of squares has risen by t²s² (Bates and Watts,
+1988, section 6.1). Unlike Wald's, they follow the shape of the problem, and may be lopsided or unbounded.
+"""
+
+from math import inf, isfinite, nan, sqrt
+
+import numpy as np
+import polars as pl
+
+from leastwise.base.arrays import Floats
+from leastwise.base.errors import UnavailableError
+from leastwise.curves.expression import Points
+from leastwise.curves.model import CurveModel, points_of
+from leastwise.curves.optimum import Task
+from leastwise.curves.solver import descend
+from leastwise.linear.distributions import t_critical
+from leastwise.tables.results import result_table
+from leastwise.tables.sample import Sample
+
+_MOST_STRIDES = 80
+
+
+def profile_table(model: CurveModel, sample: Sample, level: float) -> pl.DataFrame:
+    if model.spread.root is not None:
+        raise UnavailableError("Profile intervals assume equal, independent errors, so a robust fit has none.")
+    points, exponent = points_of(sample)
+    roots = 1 / np.abs(model.curve.values(points.inputs, model.theta[:, None])) if model.is_relative else None
+    roots = np.ldexp(points.roots, exponent) if roots is None else roots
+    points = Points(points.inputs, points.y, np.ldexp(roots, -model.sums.exponent))
+    rise = float(t_critical(level, model.spread.df)) * model.spread.sigma
+    limits = np.array(
+        [
+            [_limit(model, points, index, side * error, rise) if error > 0 else value + error for side in (-1, 1)]
+            for index, (value, error) in enumerate(zip(model.theta.tolist(), model.std_errors.tolist(), strict=True))
+        ]
+    )
+    terms = list(model.curve.parameters)
+    return result_table(term=terms, estimate=model.estimates.copy(), conf_low=limits[:, 0], conf_high=limits[:, 1])
+
+
+def _limit(model: CurveModel, points: Points, index: int, stride: float, rise: float) -> float:
+    """Walk out from the estimate, each fit starting from the last, until the limit is passed."""
+    from scipy.optimize import brentq
+
+    # A parameter that ended on a bound is free to leave it again.
+    fixed = model.held if model.bounds is None else model.held & ~(model.theta == model.bounds).any(axis=0)
+    task = Task(model.curve, None, model.theta, fixed | (np.arange(len(fixed)) == index), model.bounds)
+    end = stride * inf if model.bounds is None else float(model.bounds[int(stride > 0), index])
+    inner = model.theta[:, None]
+
+    def refit(value: float) -> tuple[float, Floats]:
+        start = inner.copy()
+        start[index] = value
+        found = descend(task.form, points, start, model.bounds, 200)
+        return sqrt(max(0.0, found.rss[0] - model.sums.residual)) - rise, found.theta
+
+    stride = np.copysign(min(abs(stride), abs(inner[index, 0]) or inf), stride) / 2
+    last, smallest = -rise, abs(stride) * 1e-9
+    for _ in range(_MOST_STRIDES):
+        here = float(inner[index, 0])
+        there = min(here + stride, end) if stride > 0 else max(here + stride, end)
+        excess, theta = refit(there)
+        if excess - last > rise / 2 and abs(stride) > smallest:  # too long a stride may have left the valley
+            stride /= 4
+        elif excess > 0:
+            return brentq(lambda value: refit(value)[0], here, there, xtol=smallest) if isfinite(excess) else here
+        elif there == end:
+            return end
+        else:
+            inner, stride, last = theta, stride * (2.5 if excess - last < rise / 5 else 1), excess
+    return end if abs(stride) > 1e12 * smallest else nan
