@@ -41,8 +41,10 @@ class Points:
     @lazy
     def rounding(self) -> Floats:
         """For each set, the norm of what rounding does to the weighted residuals."""
-        weighted = self.y * self.roots
-        return 2.0**-52 * np.sqrt(np.einsum("ij,ij->i", weighted, weighted))
+        stride = self.n // 10_000 + 1  # a sample will do
+        some = self.rows(slice(None, None, stride)) if stride > 1 else self
+        weighted = some.y * some.roots
+        return 2.0**-52 * np.sqrt(np.vecdot(weighted, weighted) * stride)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,18 +63,18 @@ class Curve:
         return Program([*map(input_name, range(self.width)), *self.parameters])
 
     @lazy
-    def _whole(self) -> tuple[Program, Stage, Stage]:
+    def whole(self) -> tuple[Program, Stage, Stage]:
         program = self.program()
         return program, program.stage([self.node]), program.stage(self.derivatives)
 
     def values(self, inputs: Sequence[Floats], theta: Floats) -> Floats:
-        program, value, _ = self._whole
+        program, value, _ = self.whole
         with np.errstate(all="ignore"):
             return value.run(program.slots(*inputs, *theta[..., None]))[0]
 
     def with_slopes(self, inputs: Sequence[Floats], theta: Floats, which: Sequence[int]) -> Floats:
         """The derivatives with respect to some parameters, and last the values."""
-        program, value, slopes = self._whole
+        program, value, slopes = self.whole
         slots = program.slots(*inputs, *theta[..., None])
         with np.errstate(all="ignore"):
             (values,), found = value.run(slots), slopes.run(slots)

@@ -19,6 +19,7 @@ from leastwise.curves.optimum import Task, best_of, from_guesses, from_search, f
 from leastwise.curves.poles import pole_findings
 from leastwise.curves.solver import CONVERGED, DRIFTING, FAILED, STALLED, Trials, descend, joined
 from leastwise.curves.steps import MOST_AT_ONCE, whole_triangle
+from leastwise.linear.delta import lengths
 from leastwise.linear.fitting import exactness, undo_response, weight_notes
 from leastwise.linear.inference import Sums
 from leastwise.linear.model import classical_spread
@@ -78,12 +79,16 @@ def fit_curve(setting: Setting, task: Task, thorough: bool = True) -> CurveModel
     if n < len(task.free):
         raise DataError("{count} parameters need at least as many rows, but there are {n}.", count=len(task.free), n=n)
     is_started = not np.isnan(task.start[task.form.nonlinear]).any()
-    is_plain = task.bounds is None and len(task.free) == len(task.start)
     can_guess = task.shape is not None and np.isnan(task.start[list(task.free)]).all()
     found = (from_start if is_started else from_guesses if can_guess else from_search)(task, points)
     model = None if found.status[0] == FAILED else _finish(setting, task, found)
     is_clean = model and not any(one.code in ("undetermined", "pole_in_data") for one in model.findings)
-    if task.form.nonlinear and thorough and (is_started or can_guess) and not (is_clean and (is_started or is_plain)):
+    if (
+        task.form.nonlinear
+        and thorough
+        and (is_started or can_guess)
+        and not (is_clean and (is_started or task.is_plain))
+    ):
         blank = replace(task, start=np.where(task.fixed, task.start, np.nan))
         first, found = found, best_of(task, points, joined(found, from_search(blank, points, task.start)))
         if not np.array_equal(first.theta, found.theta) and found.status[0] != FAILED:
@@ -139,7 +144,8 @@ def _finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
     held = task.fixed if task.bounds is None else task.fixed | (theta == task.bounds).any(axis=0)
     moving = np.flatnonzero(~held).tolist()
     with np.errstate(all="ignore"):
-        triangle = whole_triangle(task.curve, points, found.theta, moving)[..., 0]
+        known = found.triangle
+        triangle = whole_triangle(task.curve, points, found.theta, moving)[..., 0] if known is None else known
     norms = np.hypot.reduce(triangle, axis=0)
     rss, norms, reach = float(norms[-1]) ** 2, norms[:-1], np.abs(theta[moving]) * norms[:-1]
     if found.status[0] != CONVERGED:  # a parameter that has run off to where it does nothing
@@ -191,6 +197,13 @@ def sums_about_mean(setting: Setting, points: Points, exponent: int, rank: int, 
     return Sums(n, rank, total - rss, rss, exponent, True, log_weight, weighting is not None and weighting.kind == "sd")
 
 
+def _spanning(points: Points, ranges: Floats) -> Points:
+    """With one input, a fine grid shows a pole as well as the rows would."""
+    if len(points.inputs) > 1:
+        return points
+    return Points([np.linspace(ranges[0, 0], ranges[1, 0], MOST_AT_ONCE)[None]], ranges[None, :, -1], points.roots)
+
+
 def _remarks(model: CurveModel, task: Task, points: Points) -> Iterator[Finding]:
     def named(marked: Mask) -> list[str]:
         return [name for name, is_marked in zip(model.curve.parameters, marked.tolist(), strict=True) if is_marked]
@@ -201,9 +214,9 @@ def _remarks(model: CurveModel, task: Task, points: Points) -> Iterator[Finding]
         yield warning("undetermined", parameters=named(model.undetermined))
     elif task.form.nonlinear and (vague := np.abs(model.theta) < 2 * model.std_errors).any():
         # Near 0 is not the same as vague: the error must also be far larger than it would be if the others were known.
-        vague &= np.linalg.norm(model.influences, axis=1) > 10 * model.units
+        vague &= lengths(model.influences) > 10 * model.units
         if vague[task.form.nonlinear].any():
             yield warning("poorly_determined", parameters=named(vague))
     if task.bounds is not None and (stopped := model.held & ~task.fixed).any():
         yield warning("at_bound", parameters=named(stopped))
-    yield from pole_findings(model, points)
+    yield from pole_findings(model, points if points.n <= MOST_AT_ONCE else _spanning(points, model.ranges))

@@ -55,7 +55,7 @@ class CurveModel:
         if not self.unseen.size:
             return np.zeros(len(gradients), bool)
         scaled = gradients * self.units
-        return np.linalg.norm(scaled @ self.unseen, axis=1) > 1e-3 * np.linalg.norm(scaled, axis=1)
+        return lengths(scaled @ self.unseen) > 1e-3 * lengths(scaled)
 
     def scatter(self, gradients: Floats) -> Floats:
         scattered = self.spread.scatter(gradients @ self.influences)

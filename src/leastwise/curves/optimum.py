@@ -8,9 +8,10 @@ from leastwise.base.arrays import Floats, Mask
 from leastwise.base.lazy import lazy
 from leastwise.curves.catalogue import Shape
 from leastwise.curves.expression import Curve, Form, Points, form_of
-from leastwise.curves.poles import handicapped
+from leastwise.curves.poles import crosses_pole, handicapped
 from leastwise.curves.search import search
 from leastwise.curves.solver import CONVERGED, FAILED, Trials, descend, joined
+from leastwise.curves.sprint import NEAR_ENOUGH, sprint, sprint_over_many
 from leastwise.curves.steps import MOST_AT_ONCE, score
 
 _SEARCHED_ROWS = 300
@@ -39,6 +40,10 @@ class Task:
         unbounded = [index for index in self.free if self.bounds is None or np.isinf(self.bounds[:, index]).all()]
         return form_of(self.curve, self.free, tuple(unbounded))
 
+    @property
+    def is_plain(self) -> bool:
+        return self.bounds is None and len(self.free) == len(self.start)
+
     def holds(self, theta: Floats) -> bool:
         return self.bounds is None or bool(((self.bounds[0] <= theta[:, 0]) & (theta[:, 0] <= self.bounds[1])).all())
 
@@ -52,7 +57,7 @@ def thinned(points: Points, most: int) -> Points:
     if points.n <= most:
         return points
     ends = [end(values[0]) for values in (points.y, *points.inputs) for end in (np.argmin, np.argmax)]
-    return points.rows(np.unique([*ends, *np.random.default_rng(0).integers(0, points.n, most - len(ends))]))
+    return points.rows(np.append(ends, np.random.default_rng(0).choice(points.n, most - len(ends), replace=False)))
 
 
 def guessed(task: Task, points: Points, scored: Points | None = None) -> Floats:
@@ -67,11 +72,11 @@ def guessed(task: Task, points: Points, scored: Points | None = None) -> Floats:
         for name, values in found.items():
             theta[shape.names.index(name)] = values
         theta = theta.reshape(len(theta), -1)
-        theta = task.inside(theta) if task.bounds is not None or len(task.free) < len(theta) else theta
+        theta = theta if task.is_plain else task.inside(theta)
         if count == 1:
             return theta
-        scores = score(task.form, (scored or points).sets(np.arange(sets).repeat(count)), theta).reshape(sets, count)
-    return theta[:, (scores.argsort(axis=1)[:, : shape.tries] + count * order[0]).ravel()]
+        scores, theta = score(task.form, (scored or points).sets(np.arange(sets).repeat(count)), theta)
+    return theta[:, (scores.reshape(sets, count).argsort(axis=1)[:, : shape.tries] + count * order[0]).ravel()]
 
 
 def tidied(task: Task, theta: Floats) -> Floats:
@@ -100,12 +105,20 @@ def from_start(task: Task, points: Points) -> Trials:
     return _on_all_rows(task, points, trials)
 
 
+def _refined(task: Task, points: Points, theta: Floats) -> Trials:
+    if task.is_plain:
+        found = sprint(task.curve, points, theta, theta.shape[1])
+        if found.status[0] == CONVERGED and not crosses_pole(task.curve, points, found.theta)[0]:
+            return found
+    return best_of(task, points, descend(task.form, points, theta, task.bounds, task.steps, True, NEAR_ENOUGH))
+
+
 def from_guesses(task: Task, points: Points) -> Trials:
     some = thinned(points, MOST_AT_ONCE)
     few = thinned(some, _SEARCHED_ROWS)
-    trials = best_of(task, few, descend(task.form, few, guessed(task, some, few), task.bounds, task.steps, rivals=True))
+    trials = _refined(task, few, guessed(task, some, few))
     if few is not some:
-        trials = descend(task.form, some, trials.theta, task.bounds, task.steps, rough=some is not points)
+        trials = _refined(task, some, trials.theta)
     return _on_all_rows(task, points, trials._replace(theta=tidied(task, trials.theta)))
 
 
@@ -135,4 +148,6 @@ def _with_positive_signs(task: Task, points: Points, trials: Trials) -> Floats:
 def _on_all_rows(task: Task, points: Points, trials: Trials) -> Trials:
     if points.n <= MOST_AT_ONCE or not np.isfinite(trials.rss).all():
         return trials
+    if task.is_plain and trials.status == CONVERGED and (found := sprint_over_many(task.curve, points, trials.theta)):
+        return Trials(found[0], found[1][-1, -1:] ** 2, trials.status, found[1])
     return descend(task.form, points, trials.theta, task.bounds, task.steps if trials.status == CONVERGED else 50)

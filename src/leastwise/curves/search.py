@@ -21,7 +21,7 @@ def search(form: Form, points: Points, given: Floats, bounds: Floats | None, nea
     """
     with np.errstate(all="ignore"):
         draws, free = Draws(form.curve, points, bounds), [i for i in form.nonlinear if np.isnan(given[i])]
-        count = min(400 * len(free) * (4 if draws.is_periodic else 1), 4000)
+        count = min(400 * max(1, len(free)) * (4 if draws.is_periodic else 1), 4000)
         random = np.random.default_rng(1)
         natural = draws.natural if near is None else np.where(np.abs(near) > 0, np.log(np.abs(near)), draws.natural)
 
@@ -29,9 +29,9 @@ def search(form: Form, points: Points, given: Floats, bounds: Floats | None, nea
             return np.where(np.isnan(given)[:, None], draws(count), given[:, None])
 
         def refined(theta: Floats, groups: int) -> Trials:
-            scores = handicapped(form.curve, points, theta, score(form, points, theta))
+            scores = handicapped(form.curve, points, theta, score(form, points, theta)[0])
             picks = _picks(scores.reshape(-1, groups), min(_REFINED, 6 * len(free)) // groups + 1)
-            return descend(form, points, theta[:, picks], bounds, 60, rough=True)
+            return descend(form, points, theta[:, picks], bounds, 60, tolerance=1e-10)
 
         leaders, idle = _leaders(form, points, refined(fresh(), 1), natural), 0
         for _ in range(_MOST_ROUNDS if len(free) > 1 or draws.is_periodic else 0):

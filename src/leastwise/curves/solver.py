@@ -6,6 +6,7 @@ import numpy as np
 
 from leastwise.base.arrays import Array, Floats, Ints
 from leastwise.curves.expression import Form, Points
+from leastwise.curves.poles import crosses_pole
 from leastwise.curves.steps import MOST_AT_ONCE, back_substitute, factorise, measure
 
 # How a trial ended: at a minimum; where no step helps, as at a kink; creeping along a valley; or none of these.
@@ -18,13 +19,14 @@ class Trials(NamedTuple):
     theta: Floats
     rss: Floats
     status: Ints
+    triangle: Floats | None = None  # for one trial, `whole_triangle` if it is known already
 
     def only(self, chosen: Array | slice | list[int]) -> "Trials":
         return Trials(self.theta[:, chosen], self.rss[chosen], self.status[chosen])
 
 
 def joined(*parts: Trials) -> Trials:
-    return Trials(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+    return Trials(*(np.concatenate(arrays, axis=-1) for arrays in zip(*(part[:3] for part in parts), strict=True)))
 
 
 def descend(
@@ -34,11 +36,14 @@ def descend(
     bounds: Floats | None,
     steps: int,
     rivals: bool = False,
-    rough: bool = False,
+    tolerance: float = 1e-23,
 ) -> Trials:
-    """`bounds` has the lower and upper limits. Among `rivals`, those that cannot win are given up."""
+    """`bounds` has the lower and upper limits. Among `rivals`, those that cannot win are given up.
+
+    A trial has converged when a step could gain no more than `tolerance` times its sum of squares.
+    """
     with np.errstate(all="ignore"):
-        return _descend(form, points, theta, bounds, steps, rivals, 1e-10 if rough else 1e-23)
+        return _descend(form, points, theta, bounds, steps, rivals, tolerance)
 
 
 def _descend(
@@ -60,8 +65,8 @@ def _descend(
         creeping = step % _WINDOW == 0 < step and (marked - rss < 1e-7 * rss) & (gain > 1e-6 * rss)
         if step % _WINDOW == 0:
             going, slow, marked = going & ~np.asarray(creeping), marked - rss < 1e-4 * rss, rss
-        if rivals and best < np.inf:
-            going &= rss - 2 * gain < best * (1 - 1e-7)
+        beaten = best < np.inf and going & (rss - 2 * gain >= best * (1 - 1e-7))
+        going &= ~np.asarray(beaten)
         if step == steps or not going.all():
             ended = ~going if step < steps else np.ones(len(going), bool)
             status = np.where(
@@ -71,10 +76,12 @@ def _descend(
             ended_at, is_finite = active[ended], np.isfinite(rss[ended]) & np.isfinite(theta[:, ended]).all(axis=0)
             result.theta[:, ended_at] = theta[:, ended]
             result.rss[ended_at] = np.where(is_finite, rss[ended], np.inf)
-            result.status[ended_at] = np.where(is_finite, status[ended], FAILED)
+            result.status[ended_at] = np.where(is_finite, np.where(beaten, FAILED, status)[ended], FAILED)
             if ended.all():
                 break
-            best = result.rss.min(initial=np.inf, where=result.status == CONVERGED)
+            if rivals:
+                sound = (result.status == CONVERGED) & ~crosses_pole(form.curve, points, result.theta)
+                best = result.rss.min(initial=np.inf, where=sound)
             state: Any = (theta, rss, triangle, usable, gain, active, damping, scales, marked, slow)
             theta, rss, triangle, usable, gain, active, damping, scales, marked, slow = (a[..., going] for a in state)
             points = points.sets(going)

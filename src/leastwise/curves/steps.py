@@ -62,14 +62,14 @@ def project(form: Form, points: Points, theta: Floats) -> tuple[Floats, Floats, 
     return theta, rows, slots
 
 
-def score(form: Form, points: Points, theta: Floats) -> Floats:
-    """The least sum of squares that each trial's nonlinear parameters allow; infinite if there is none."""
-    scores, batch = np.empty(theta.shape[1]), max(1, 32768 // points.n)
+def score(form: Form, points: Points, theta: Floats) -> tuple[Floats, Floats]:
+    """The least sum of squares that each trial's nonlinear parameters allow (infinite if none), and its parameters."""
+    scores, solved, batch = np.empty(theta.shape[1]), np.empty_like(theta), max(1, 32768 // points.n)
     for first in range(0, len(scores), batch):
         trials = slice(first, first + batch)
-        residuals = project(form, points.sets(trials), theta[:, trials])[1][-1]
-        scores[trials] = np.vecdot(residuals, residuals)
-    return np.where(scores >= 0, scores, np.inf)
+        solved[:, trials], rows, _ = project(form, points.sets(trials), theta[:, trials])
+        scores[trials] = np.vecdot(rows[-1], rows[-1])
+    return np.where(scores >= 0, scores, np.inf), solved
 
 
 def measure(form: Form, points: Points, theta: Floats) -> Local:

@@ -70,7 +70,7 @@ _PARTIALS = {
     "-": ("1", "-1"),
     "*": ("v", "u"),
     "/": ("1/v", "-f/v"),
-    "^": ("v*u^(v - 1)", "f*log(u + (u == 0))"),
+    "^": ("v*u^(v - 1)", "f*log(max(u, 1e-300))"),
     "min": ("u <= v", "u > v"),
     "max": ("u >= v", "u < v"),
 }
@@ -80,7 +80,10 @@ def derivative(node: Node, name: str) -> Node:
     if not isinstance(node, Apply):
         return ONE if node == Name(name) else ZERO
     total: Node = ZERO
-    for operand, partial in zip(node.operands, _PARTIALS.get(node.head, ()), strict=False):
+    partials = _PARTIALS.get(node.head, ())
+    if node.head == "^" and names(node.operands[1]):
+        partials = ("v*f/u", partials[1])  # a division is far quicker than another power
+    for operand, partial in zip(node.operands, partials, strict=False):
         outer = _filled(partial, u=node.operands[0], v=node.operands[-1], f=node)
         total = _plus(total, _times(outer, derivative(operand, name)))
     return total
