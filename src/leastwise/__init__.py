@@ -6,10 +6,13 @@ import gc
 _was_collecting = gc.isenabled()
 gc.disable()
 try:
+    from leastwise.api.both_errors import deming, geometric_mean, orthogonal, passing_bablok, theil_sen, wald_line, york
+    from leastwise.api.calibration import Calibration, calibrate, standard_addition
     from leastwise.api.curve import choose_curve, curve
     from leastwise.api.curve_fit import CurveFit
     from leastwise.api.fit import Fit
     from leastwise.api.huber import HuberFit, huber
+    from leastwise.api.line_fit import LineFit
     from leastwise.api.linear import linear
     from leastwise.api.linear_fit import LinearFit
     from leastwise.api.linearised_fit import LinearisedFit
@@ -33,6 +36,7 @@ finally:
         gc.enable()
 
 __all__ = [
+    "Calibration",
     "ConvergenceError",
     "CurveFit",
     "DataError",
@@ -42,6 +46,7 @@ __all__ = [
     "HuberFit",
     "LeastwiseError",
     "LineComparison",
+    "LineFit",
     "LinearFit",
     "LinearisedFit",
     "ModelFileError",
@@ -51,11 +56,20 @@ __all__ = [
     "TestResult",
     "UnavailableError",
     "__version__",
+    "calibrate",
     "choose_curve",
     "compare_lines",
     "curve",
+    "deming",
+    "geometric_mean",
     "huber",
     "linear",
     "load",
+    "orthogonal",
+    "passing_bablok",
     "shapes",
+    "standard_addition",
+    "theil_sen",
+    "wald_line",
+    "york",
 ]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.api.curve_fit import CurveFit
-from leastwise.api.inputs import formula_for, open_inputs
+from leastwise.api.inputs import one_predictor, open_inputs
 from leastwise.api.linearised_fit import LinearisedFit
 from leastwise.api.ranking import Ranking
 from leastwise.base.advice import either, option
@@ -52,10 +52,8 @@ def _prepare(
     options, arrays = row_options(table, *rows)
     if sum(map(bool, (is_relative, linearise, options.weighting))) > 1:
         raise OptionError("Relative errors, straightening and weights each say how the rows count. Give only one.")
-    plain, assumptions = (None, ()) if text else formula_for(text, table, options, inputs[2] is not None)
-    if plain and len(plain.variables) != 1:
-        raise FormulaError("A shape takes one predictor. For several, type the model, such as 'y ~ a*x1^b*x2^c'.")
-    formula = parse_curve(plain.text if plain else text, table.names, declared)
+    text, assumptions = one_predictor(text, table, options, inputs[2] is not None)
+    formula = parse_curve(text, table.names, declared)
     sample = draw_numbers(table, formula.data, options, arrays)
     sample.findings = assumptions + sample.findings
     return _Job(Setting(sample, formula.data.text, is_relative, level), formula, table.path, bool(linearise))

@@ -1,6 +1,7 @@
 """The result of fitting a curve."""
 
 from dataclasses import replace
+from functools import partial
 from math import nan
 from typing import Any, Self
 
@@ -13,9 +14,10 @@ from leastwise.api.table_fit import TableFit
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
 from leastwise.base.lazy import lazy
+from leastwise.calibration.response import Response
 from leastwise.checks.review import Subject
 from leastwise.curves.model import CurveModel, curve_geometry
-from leastwise.curves.prediction import predict_curve
+from leastwise.curves.prediction import curve_at, predict_curve, reading_scatter
 from leastwise.curves.profile import profile_table
 from leastwise.linear.anova import Source, source_table
 from leastwise.linear.distributions import check_level
@@ -97,6 +99,11 @@ class CurveFit(CheckedFit, TableFit):
 
     def _predict(self, sample: Sample, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
         return predict_curve(self._model, sample, deviations, level, simultaneous)
+
+    def _response(self) -> Response:
+        model = self._model
+        at, scatter, undone = partial(curve_at, model), partial(reading_scatter, model), model.inverse is not None
+        return Response(model.variables, model.ranges, at, scatter, self.df, model.options.weighting, undone)
 
     def _fitted(self, sample: Sample) -> Floats:
         return self._model.at(sample.inputs())[0]

@@ -1,5 +1,6 @@
 """What least-squares and Huber fits of a formula's terms have in common."""
 
+from functools import partial
 from math import inf
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from leastwise.api.table_fit import TableFit
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.lazy import lazy
 from leastwise.base.records import TestResult
+from leastwise.calibration.response import Response
 from leastwise.formula.hypotheses import parse_hypothesis
 from leastwise.linear import prediction, rows, wald
 from leastwise.linear.model import LinearModel
@@ -61,6 +63,14 @@ class DesignFit(TableFit):
 
     def _predict(self, sample: Sample, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
         return prediction.predict(self._model, sample, self._reach, deviations, level, simultaneous)
+
+    def _response(self) -> Response:
+        model = self._model
+        sigma, at = float(np.ldexp(model.spread.sigma, model.sums.exponent)), partial(prediction.mean_at, model)
+        undone = model.inverse is not None
+        return Response(
+            self._variables, model.moments.ranges, at, lambda _: sigma, self.df, model.options.weighting, undone
+        )
 
     def _fitted(self, sample: Sample) -> Floats:
         return rows.fitted_values(self._model, sample)

@@ -71,10 +71,26 @@ def formula_for(
     return plain_formula(response, (predictor,), intercept), (assumed,)
 
 
+def one_predictor(
+    text: str | None, table: Table, options: RowOptions, from_xy: bool
+) -> tuple[str, tuple[Finding, ...]]:
+    """The text of a formula, or where there is none, that of the one predictor and the response."""
+    if text is not None:
+        return text, ()
+    plain, assumptions = formula_for(text, table, options, from_xy)
+    if len(plain.variables) != 1:
+        raise FormulaError("Without a formula, x must be one column.")
+    return plain.text, assumptions
+
+
 def two_numeric_columns(table: Table, reserved: tuple[str, ...]) -> tuple[str, str]:
     if not table.length:
         raise DataError("The data have no rows.")
-    numeric = [name for name in dict.fromkeys(table.names) if name not in reserved and _holds_numbers(table, name)]
+    numeric = [
+        name for name in dict.fromkeys(table.names) if name not in table.implicit and _holds_numbers(table, name)
+    ]
+    if len(numeric) > 2:  # with only two, the weights may well be a function of them
+        numeric = [name for name in numeric if name not in reserved]
     if len(numeric) != 2:
         shown = [*numeric, *table.names, "x", "y"] if len(numeric) > 1 else [*table.names, "x", "y"]
         raise FormulaError(

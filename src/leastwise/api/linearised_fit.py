@@ -11,6 +11,7 @@ from leastwise.api.stored import require
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
 from leastwise.base.lazy import lazy
+from leastwise.calibration.response import Response
 from leastwise.checks.review import Subject
 from leastwise.curves.catalogue import CATALOGUE
 from leastwise.curves.straightened import Straightened, is_logged, straightened_sample
@@ -66,6 +67,9 @@ class LinearisedFit(CurveFit):
     def _predict(self, sample: Sample, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
         straight = straightened_sample(sample, self.line._variables[:-1])
         return self.line._predict(straight, deviations[:1], level, simultaneous)
+
+    def _response(self) -> Response:
+        return self.line._response()
 
     def _joined(self, sample: Sample) -> Self | None:
         joined, line = super()._joined(sample), self.line._joined(straightened_sample(sample, self.line._variables))

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from leastwise.api.calibration import Calibration
 from leastwise.api.curve_fit import CurveFit
 from leastwise.api.huber import HuberFit
+from leastwise.api.line_fit import LineFit
 from leastwise.api.linear_fit import LinearFit
 from leastwise.api.linearised_fit import LinearisedFit
 from leastwise.api.model_file import read_model
@@ -12,4 +14,7 @@ from leastwise.tables.writing import PathLike
 
 def load(path: PathLike) -> Any:
     """Open a fit that `save` or `--save` wrote. It has no rows, so its per-row methods need `data=`."""
-    return read_model(path, {kind.kind: kind.restored for kind in (LinearFit, HuberFit, CurveFit, LinearisedFit)})
+    return read_model(
+        path,
+        {kind.kind: kind.restored for kind in (LinearFit, HuberFit, CurveFit, LinearisedFit, LineFit, Calibration)},
+    )

@@ -62,7 +62,9 @@ def restore_variable(stored: Any) -> Variable:
 def store_options(options: RowOptions) -> dict[str, Any]:
     weighting = options.weighting
     return {
-        "weighting": weighting and {"kind": weighting.kind, "expression": store_node(weighting.node)},
+        "weighting": weighting
+        and {"kind": weighting.kind, "expression": store_node(weighting.node), "label": weighting.label},
+        "extras": [[name, store_node(node)] for name, node in options.extras],
         "where": store_node(options.where),
         "exclude": options.exclude,
         "cluster": options.cluster,
@@ -71,11 +73,14 @@ def store_options(options: RowOptions) -> dict[str, Any]:
 
 
 def restore_options(stored: Any) -> RowOptions:
-    weighting = stored["weighting"] and Weighting(stored["weighting"]["kind"], parse(stored["weighting"]["expression"]))
+    given, extras = stored["weighting"], tuple((str(name), parse(text)) for name, text in stored.get("extras", ()))
+    weighting = given and Weighting(
+        given["kind"], parse(given["expression"]), given.get("label") and str(given["label"])
+    )
     require(weighting is None or weighting.kind in ("weights", "sd"))
     cluster, required = stored.get("cluster"), tuple(map(str, stored.get("required", ())))
     where, exclude = restore_node(stored["where"]), tuple(map(int, stored["exclude"]))
-    return RowOptions(weighting, where, exclude, None if cluster is None else str(cluster), required)
+    return RowOptions(weighting, where, exclude, None if cluster is None else str(cluster), required, extras)
 
 
 def store_findings(findings: Iterable[Finding]) -> list[dict[str, Any]]:
@@ -121,14 +126,12 @@ def restore_spread(saved: Any, count: int) -> Spread:
     return Spread(str(saved["kind"]), float(saved["sigma"]), float(saved["df"]), root, blind, lags)
 
 
-def store_context(model: Any) -> dict[str, Any]:
-    """The last four fields of every kind of model."""
-    return {
-        "options": store_options(model.options),
-        "level": model.level,
-        "inverse": store_node(model.inverse),
-        "findings": store_findings(model.findings),
-    }
+def store_context(
+    options: RowOptions, level: float, inverse: Node | None, findings: Iterable[Finding]
+) -> dict[str, Any]:
+    """What every kind of model ends with."""
+    parts = {"options": store_options(options), "level": level, "inverse": store_node(inverse)}
+    return parts | {"findings": store_findings(findings)}
 
 
 def restore_context(saved: Any) -> tuple[RowOptions, float, Node | None, tuple[Finding, ...]]:

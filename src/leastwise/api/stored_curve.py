@@ -28,7 +28,7 @@ def store_curve(model: CurveModel) -> dict[str, Any]:
         "sums": stored.store_fields(model.sums),
         "spread": stored.store_fields(model.spread),
         "is_relative": model.is_relative,
-        **stored.store_context(model),
+        **stored.store_context(model.options, model.level, model.inverse, model.findings),
     }
 
 

@@ -29,7 +29,7 @@ def store_linear(model: LinearModel) -> dict[str, Any]:
         "solution": {**store_fields(model.solution, "recipes"), "recipes": exact or None},
         "sums": store_fields(model.sums),
         "spread": store_fields(model.spread),
-        **stored.store_context(model),
+        **stored.store_context(model.options, model.level, model.inverse, model.findings),
     }
 
 

@@ -8,13 +8,17 @@ import polars as pl
 
 from leastwise.api.fit import Fit
 from leastwise.base.arrays import Floats, Ints
-from leastwise.base.errors import DataError, UnavailableError
+from leastwise.base.errors import DataError, OptionError, UnavailableError
+from leastwise.base.names import one_of
+from leastwise.calibration.control import Control, control
+from leastwise.calibration.inversion import Readings, invert
+from leastwise.calibration.response import Response
 from leastwise.formula.design import Variable
 from leastwise.formula.tree import Node, names, render
 from leastwise.linear.distributions import check_level
 from leastwise.linear.intervals import check_readings
 from leastwise.tables.new_rows import new_rows
-from leastwise.tables.options import RowOptions, given_again
+from leastwise.tables.options import RowOptions, Weighting, given_again
 from leastwise.tables.sample import Sample, replay
 from leastwise.tables.sources import open_table
 
@@ -33,6 +37,10 @@ class TableFit(Fit):
     def _predict(self, sample: Sample, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame: ...
 
     @abstractmethod
+    def _response(self) -> Response:
+        """The fit as a function of its one predictor."""
+
+    @abstractmethod
     def _fitted(self, sample: Sample) -> Floats: ...
 
     @abstractmethod
@@ -42,6 +50,11 @@ class TableFit(Fit):
     @abstractmethod
     def _joined(self, sample: Sample) -> Self | None:
         """The fit with these rows; None if they are not those that it was fitted to."""
+
+    @property
+    def _weighting(self) -> Weighting | None:
+        """How the scatter of a new reading is found."""
+        return self._options.weighting
 
     @property
     def response(self) -> str:
@@ -81,8 +94,48 @@ class TableFit(Fit):
         limits to hold for the whole line at once. After a weighted fit, `weights` or `sd` gives the new readings'.
         """
         level, table = self.level if level is None else check_level(level), open_table(new, self.predictors)
-        sample, deviations = new_rows(table, self._variables[:-1], self._options.weighting, weights, sd)
+        sample, deviations = new_rows(table, self._variables[:-1], self._weighting, weights, sd)
         return self._predict(sample, deviations / np.sqrt(check_readings(readings)), level, bool(simultaneous))
+
+    def invert(
+        self,
+        readings: Any,
+        level: float | None = None,
+        *,
+        interval: str = "fieller",
+        variance: str = "fit",
+        weights: Any = None,
+        sd: Any = None,
+    ) -> pl.DataFrame:
+        """x from readings of y, for a fit with one predictor. A nested list holds the replicates of one specimen.
+
+        `status` is "ok", "extrapolated", "unbounded", "no_solution", "several_solutions" (see `solutions`) or
+        "missing". An unbounded interval may still rule out the values from `gap_low` to `gap_high`.
+
+        Args:
+            readings: A number, or one entry for each specimen.
+            level: The confidence level.
+            interval: "fieller", which is exact for a line, or "wald", which is symmetric.
+            variance: Where a reading's scatter comes from: the "fit"; "pooled", the fit and the replicates together;
+                or "none", for a known mean response.
+            weights: The weight of each specimen's readings, if the fit's weights do not follow from x or y.
+            sd: The same, after a fit with known standard deviations.
+
+        >>> linear(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).invert([5.0, [6.9, 7.1]])["estimate"].round(2).to_list()
+        [1.98, 3.02]
+        """
+        level, specimens = self.level if level is None else check_level(level), Readings.of(readings)
+        interval = one_of("interval", interval, ("fieller", "wald"))
+        variance = one_of("variance", variance, ("fit", "pooled", "none"))
+        response = self._response()
+        return invert(response, specimens, level, interval, variance, _given(response, weights, sd, specimens.count))
+
+    def control(
+        self, low: float | None, high: float | None, level: float | None = None, *, weights: Any = None, sd: Any = None
+    ) -> Control:
+        """The range of x over which the interval for a new reading stays between two limits, or why there is none."""
+        level, response = self.level if level is None else check_level(level), self._response()
+        return control(response, low, high, level, _given(response, weights, sd, 1))
 
     def row_numbers(self, data: Any = None) -> Ints:
         """The rows that were fitted, counted from 1. Per-row results come in this order."""
@@ -116,3 +169,14 @@ class TableFit(Fit):
         if sample is None:
             raise UnavailableError("A saved fit holds no rows. Pass the data that it was fitted to, as data=.")
         return sample
+
+
+def _given(response: Response, weights: Any, sd: Any, count: int) -> Floats | None:
+    if weights is None and sd is None:
+        return None
+    kind = response.weighting.kind if response.weighting else "weights"
+    given = {"weights": weights, "sd": sd}
+    values = Readings.of(given.pop(kind)).values
+    if any(other is not None for other in given.values()) or len(values) not in (1, count) or not (values > 0).all():
+        raise OptionError("This fit takes {kind} for new readings: a number above 0, or one for each.", kind=kind)
+    return values

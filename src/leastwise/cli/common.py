@@ -1,16 +1,21 @@
 """What the commands share: options for choosing rows, and gathering output."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+import polars as pl
 from cyclopts import Parameter
 
 from leastwise.api.plain import to_json
 from leastwise.base.errors import OptionError
-from leastwise.report.document import Block
+from leastwise.base.text import say
+from leastwise.report.document import Block, Paragraph
+from leastwise.report.findings import row_count
 from leastwise.report.terminal import as_text
+from leastwise.tables.writing import check_table_name, write_table
 
 
 @Parameter(name="*", group="Rows and weights")
@@ -57,6 +62,15 @@ def split_commas(texts: Sequence[str]) -> list[str]:
     return [part.strip() for text in texts for part in re.split("[,，]", text) if part.strip()]
 
 
+def numbers(option: str, texts: Sequence[str]) -> list[float]:
+    try:
+        return [float(part) for part in split_commas(texts)]
+    except ValueError:
+        raise OptionError(
+            "{option} takes numbers, such as 1.5,20, not '{text}'.", option=option, text=",".join(texts)
+        ) from None
+
+
 def _row_numbers(text: str) -> list[int]:
     numbers: list[int] = []
     for part in filter(None, re.split(r"[,，\s]+", text)):
@@ -75,10 +89,18 @@ class Output:
     as_json: bool
     values: dict[str, Any] = field(default_factory=dict)
     blocks: list[Block] = field(default_factory=list)
+    files: list[Callable[[], None]] = field(default_factory=list)
 
     def add(self, blocks: Sequence[Block], **values: Any) -> None:
         self.blocks.extend(blocks)
         self.values.update(values)
 
+    def write_later(self, path: str, table: pl.DataFrame, inputs: Sequence[str | None]) -> None:
+        check_table_name(path, inputs)
+        self.files.append(partial(write_table, path, table, inputs))
+        self.add([Paragraph(say("Wrote {rows} to {path}.", rows=row_count(table.height), path=path))], output=path)
+
     def show(self) -> None:
+        for write in self.files:
+            write()
         print(to_json(self.values) if self.as_json else as_text(self.blocks))

@@ -12,6 +12,8 @@ from leastwise.base.advice import on_command_line
 from leastwise.base.errors import LeastwiseError
 from leastwise.base.text import printable
 from leastwise.base.version import __version__
+from leastwise.cli.calibrate import calibrate
+from leastwise.cli.compare import compare
 from leastwise.cli.curve import curve
 from leastwise.cli.fit import fit
 from leastwise.cli.predict import predict
@@ -28,6 +30,8 @@ app = App(
 )
 app.command(fit)
 app.command(curve)
+app.command(compare)
+app.command(calibrate)
 app.command(predict)
 
 

@@ -6,19 +6,22 @@ from typing import Any
 
 import polars as pl
 
+from leastwise.api.calibration import quantify
 from leastwise.api.loading import load
 from leastwise.api.table_fit import TableFit
 from leastwise.base.errors import OptionError
 from leastwise.base.names import find_column
 from leastwise.base.text import say
-from leastwise.cli.common import Output
+from leastwise.cli.common import Output, numbers
+from leastwise.report.calibration import inversion_section
 from leastwise.report.document import Paragraph
 from leastwise.report.findings import row_count, sentence
 from leastwise.report.tables import prediction_section
 from leastwise.tables.files import TextTable
 from leastwise.tables.sources import open_table
 from leastwise.tables.table import Table
-from leastwise.tables.writing import write_table
+
+_MOST_SHOWN = 100  # results, where all go to a file
 
 
 def predict(
@@ -32,6 +35,8 @@ def predict(
     simultaneous: bool = False,
     weights: str | None = None,
     sd: str | None = None,
+    invert: bool = False,
+    specimen: str | None = None,
     output: str | None = None,
     json: bool = False,
 ) -> None:
@@ -48,22 +53,36 @@ def predict(
         simultaneous: Widen the intervals of the mean to hold for the whole line at once.
         weights: The weight of each new reading, after a weighted fit.
         sd: The standard deviation of each new reading, after a fit with --sd.
+        invert: The table, or --at, has readings of the response: find x from them.
+        specimen: With --invert, a column that marks the rows which are replicates of one specimen.
         output: Write the new rows with their predictions to this table.
         json: Print one JSON object.
     """
     if (file is None) == (at is None):
         raise OptionError("Give either a file of new rows or --at.")
     fit, shown = load(model), Output(json)
-    table = typed_rows(at, fit.predictors) if at else open_table(file)
+    table = typed_rows(at, [fit.predicted] if invert else fit.predictors) if at else open_table(file)
     options: dict[str, Any] = {"readings": readings, "simultaneous": simultaneous, "weights": weights, "sd": sd}
-    if output is None:
+    if invert:
+        given = {name: numbers(f"--{name}", [text]) for name, text in (("weights", weights), ("sd", sd)) if text}
+        results = quantify(fit, table, specimen, level, **given)
+        add_unknowns(shown, fit, results, level or fit.level, output, [model, file])
+    elif output is None:
         add_predictions(shown, fit, table, level, **options)
     else:
         predictions = fit.predict(table, level, **options)
-        write_table(output, table.joined(predictions), [model, file])
-        wrote = say("Wrote {rows} to {path}.", rows=row_count(table.length), path=output)
-        shown.add([Paragraph(" ".join([wrote, *_remarks(fit, predictions, options)]))], output=output)
+        shown.write_later(output, table.joined(predictions), [model, file])
+        shown.add([Paragraph(" ".join(_remarks(fit, predictions, options)))])
     shown.show()
+
+
+def add_unknowns(
+    output: Output, fit: TableFit, results: pl.DataFrame, level: float, path: str | None, inputs: Sequence[str | None]
+) -> None:
+    if path is None or results.height <= _MOST_SHOWN:
+        output.add(inversion_section(results, fit.predictors[0], level, fit.predicted), unknowns=results)
+    if path is not None:
+        output.write_later(path, results, inputs)
 
 
 def typed_rows(points: Sequence[str], predictors: Sequence[str]) -> Table:

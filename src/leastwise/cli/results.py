@@ -9,8 +9,9 @@ from leastwise.api.checked import CheckedFit
 from leastwise.api.fit import with_messages
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
-from leastwise.cli.common import Output
+from leastwise.cli.common import Output, numbers
 from leastwise.cli.predict import add_predictions, typed_rows
+from leastwise.report.calibration import control_section, inversion_section
 from leastwise.report.checks import diagnostics_section, influence_section, lack_of_fit_section
 from leastwise.report.document import Heading
 from leastwise.report.findings import notices
@@ -26,6 +27,9 @@ class ResultArguments:
         test: A hypothesis, such as "age = -40", "age < 0" or "a = 2*b, c = 0". May be repeated.
         derive: A quantity to work out with its uncertainty, such as "log(2)/k" or "-Intercept/x". May be repeated.
         at: Predict at a point, such as "age=10" or "a=1,g=B". May be repeated.
+        invert: Find x from a reading of y, or from replicates such as 5.1,5.3. May be repeated.
+        wald: With --invert, give the symmetric interval in place of Fieller's.
+        control: Find the x that keeps a new reading within limits, such as 10:20, or 10: for no upper limit.
         residuals: List each row's fitted value and residual.
         influence: List each row's leverage, studentised residual and Cook's distance, with PRESS.
         lack_of_fit: Split the residual into lack of fit and the pure error of repeated readings.
@@ -39,6 +43,9 @@ class ResultArguments:
     test: list[str] | None = None
     derive: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
     at: list[str] | None = None
+    invert: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
+    wald: bool = False
+    control: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     residuals: bool = False
     influence: bool = False
     lack_of_fit: bool = False
@@ -48,6 +55,10 @@ class ResultArguments:
     save: str | None = None
     json: bool = False
 
+    @property
+    def interval(self) -> str:
+        return "wald" if self.wald else "fieller"
+
 
 def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | None = None) -> None:
     """The fit, then what was asked for, and last the verdict, where it stays in sight."""
@@ -55,6 +66,7 @@ def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | 
     output.add([] if asked.json else fit.document(), **(fit.to_dict() if asked.json else {}))
     if extras:
         output.add(extras.blocks, **extras.values)
+        output.files += extras.files
     if asked.test:
         tests = [fit.test(hypothesis) for hypothesis in asked.test]
         output.add(tests_section(tests), tests=tests)
@@ -63,6 +75,15 @@ def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | 
         output.add([Heading(say("Derived quantities")), coefficient_grid(table, fit.df, fit.level)], derived=table)
     if asked.at:
         add_predictions(output, fit, typed_rows(asked.at, fit.predictors))
+    if asked.invert:
+        table = fit.invert([numbers("--invert", [text]) for text in asked.invert], interval=asked.interval)
+        output.add(inversion_section(table, fit.predictors[0], fit.level), inverted=table)
+    if asked.control:
+        ends = [numbers("--control", [end]) for end in asked.control.split(":")]
+        if len(ends) != 2 or max(map(len, ends)) != 1:
+            raise OptionError("--control takes LOW:HIGH, such as 10:20.")
+        result = fit.control(*(end[0] if end else None for end in ends))
+        output.add(control_section(result, fit.predictors[0]), control=result)
     if asked.residuals:
         table = result_table(row=fit.row_numbers(), fitted=fit.fitted(), residual=fit.residuals())
         output.add([Heading(say("Residuals")), plain_grid(table)], residuals=table)

@@ -31,6 +31,7 @@ class Shape:
 
     `tidy` chooses among parameter values that draw the same curve. If x is over `most_offset` times its range from 0,
     it is counted from an origin of its own. `straight` has the transforms of y and of x that make the curve a line.
+    The parameters in `logged` are positive, and are stepped in their logarithms, in which their valleys are straight.
     """
 
     name: str
@@ -43,6 +44,7 @@ class Shape:
     most_offset: float = inf
     straight: tuple[str, str] | None = None
     same_as: str | None = None
+    logged: tuple[int, ...] = ()
 
     @lazy
     def names(self) -> tuple[str, ...]:
@@ -51,6 +53,11 @@ class Shape:
     @lazy
     def curve(self) -> Curve:
         return self.curve_from(0.0)
+
+    @lazy
+    def logged_curve(self) -> Curve:
+        powers = {self.names[index]: apply("exp", Name(self.names[index])) for index in self.logged}
+        return curve_of(substitute(self.curve.node, **powers), self.names, 1)
 
     def curve_from(self, origin: float) -> Curve:
         x: Node = Name(input_name(0))
@@ -139,6 +146,7 @@ _SHAPES = [
         _skewed,
         8,
         "x >= 0",
+        logged=(2, 4),
     ),
     Shape("gompertz", "top*exp(-exp(-k*(x - x0)))", "top k x0", guesses.sigmoid, 3),
     Shape("gaussian", _PEAK, "height centre width", guesses.peak, 3, tidy=_positive_width),

@@ -82,7 +82,10 @@ def fit_curve(setting: Setting, task: Task, thorough: bool = True) -> CurveModel
     can_guess = task.shape is not None and np.isnan(task.start[list(task.free)]).all()
     found = (from_start if is_started else from_guesses if can_guess else from_search)(task, points)
     model = None if found.status[0] == FAILED else _finish(setting, task, found)
-    is_clean = model and not any(one.code in ("undetermined", "pole_in_data") for one in model.findings)
+    # Stepped in logarithms, a shape reaches the end of its valley, and a search would only find that again.
+    is_followed = can_guess and task.shape and task.shape.logged
+    doubts = ("pole_in_data",) if is_followed else ("pole_in_data", "undetermined")
+    is_clean = model and not any(one.code in doubts for one in model.findings)
     if (
         task.form.nonlinear
         and thorough

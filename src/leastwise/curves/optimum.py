@@ -106,6 +106,12 @@ def from_start(task: Task, points: Points) -> Trials:
 
 
 def _refined(task: Task, points: Points, theta: Floats) -> Trials:
+    if task.is_plain and task.shape and task.shape.logged:
+        logged, theta = list(task.shape.logged), theta.copy()
+        theta[logged] = np.log(theta[logged])
+        found = _refined(replace(task, curve=task.shape.logged_curve, shape=None), points, theta)
+        found.theta[logged] = np.exp(np.clip(found.theta[logged], -700, 700))
+        return found
     if task.is_plain:
         found = sprint(task.curve, points, theta, theta.shape[1])
         if found.status[0] == CONVERGED and not crosses_pole(task.curve, points, found.theta)[0]:

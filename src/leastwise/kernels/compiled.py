@@ -13,10 +13,10 @@ import numpy as np
 from numba.extending import overload
 
 from leastwise.base.arrays import Array, Inputs, Ints
-from leastwise.kernels import blocks, lanes, matrices, native, portable, twofloat
+from leastwise.kernels import blocks, inversions, lanes, matrices, native, portable, twofloat
 
 _MODULES = (twofloat, matrices, portable, blocks, native)
-_SOURCES = [Path(inspect.getfile(module)) for module in (*_MODULES, lanes)]
+_SOURCES = [Path(inspect.getfile(module)) for module in (*_MODULES, lanes, inversions)]
 # Numba's cache notices changes only to the file of the function called, so the others go into the function's name.
 _DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 _OPTIONS = {"error_model": "numpy"}
@@ -45,6 +45,7 @@ for _module in _MODULES:
 accumulate = _compile(blocks.accumulate)
 project = _compile(blocks.project)
 multiply_into = _compile(matrices.multiply_into)
+find_inversions = _compile(inversions.find_inversions)
 orthogonalise = _compile(matrices.orthogonalise)
 
 

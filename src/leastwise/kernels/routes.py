@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leastwise.base.arrays import Floats, Inputs, Ints, Wide
+from leastwise.base.arrays import Array, Floats, Inputs, Ints, Wide
 from leastwise.kernels import blocks, matrices
 from leastwise.kernels.twofloat import add
 
@@ -95,3 +95,9 @@ def widen(values: Floats) -> Wide:
 
 def wide_sum(first: Wide, second: Wide) -> Wide:
     return np.array(add(first[0], first[1], second[0], second[1]))
+
+
+def inversions(values: Array, wanted: Ints) -> tuple[int, Array]:
+    """How many pairs of values are out of order, and the values of those with the `wanted` numbers."""
+    pairs = np.empty((2, len(wanted)), np.int32)
+    return _compiled().find_inversions(np.ascontiguousarray(values, np.int32), wanted, pairs), pairs

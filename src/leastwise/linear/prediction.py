@@ -65,12 +65,22 @@ def farthest(model: LinearModel, sample: Sample) -> float:
     return float(evaluate_rows(model, sample).leverage.max())
 
 
+def _unscaled(model: LinearModel, rows: Evaluation) -> tuple[Floats, Floats]:
+    values = np.ldexp(np.where(rows.estimable, [rows.fit, rows.std_error], nan), model.solution.response_exponent)
+    return values[0], values[1]
+
+
+def mean_at(model: LinearModel, sample: Sample) -> tuple[Floats, Floats]:
+    """The fit and its standard error."""
+    return _unscaled(model, evaluate_rows(model, sample))
+
+
 def predict(
     model: LinearModel, sample: Sample, reach: float, deviations: Floats, level: float, simultaneous: bool
 ) -> pl.DataFrame:
     """`deviations` has each new reading's standard deviation relative to one of weight 1; NaN where it is unknown."""
-    rows, exponent = evaluate_rows(model, sample), model.solution.response_exponent
-    fit, errors = (np.ldexp(np.where(rows.estimable, values, nan), exponent) for values in (rows.fit, rows.std_error))
+    rows = evaluate_rows(model, sample)
+    fit, errors = _unscaled(model, rows)
     scatter = np.ldexp(model.spread.sigma, model.sums.exponent) * deviations
     margins = interval_margins(errors, scatter, level, model.spread.df, model.sums.rank * simultaneous)
     extrapolated = rows.outside | ~rows.estimable | (rows.leverage > reach * (1 + 1e-9))

@@ -25,7 +25,7 @@ from leastwise.report.tables import coefficient_grid
 _MOST_RANKED = 8
 
 
-def _as_operand(variable: Variable) -> str:
+def as_operand(variable: Variable) -> str:
     return variable.label if variable.label in names(variable.node) else render(variable.node, binding=10)
 
 
@@ -40,7 +40,7 @@ def curve_equation(model: CurveModel, filled: bool) -> str:
             values[name] = Number(value, spelling=number(value, digits))
         node = substitute(node, **values)
     text = render(node).replace("+ -", "- ").replace("- -", "+ ").replace("--", "")
-    return re.sub(r"<(\d+)>", lambda found: _as_operand(model.variables[int(found[1])]), text)
+    return re.sub(r"<(\d+)>", lambda found: as_operand(model.variables[int(found[1])]), text)
 
 
 def _opening(title: str, model: CurveModel) -> list[Block]:

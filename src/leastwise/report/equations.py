@@ -41,14 +41,14 @@ def linear_equation(model: LinearModel, centred: Centred | None) -> Equation:
     ]
     if max(_digits(parts, tolerance)) > _MOST_DIGITS and any(model.basis.rescale[1, : len(plain)]):
         parts = _about_centres(model)
-    forms = [_written(parts, tolerance)]
+    forms = [written(parts, tolerance)]
     if centred is not None:
         slope, mean = float(model.solution.estimates[1]), float(centred.means[0])
         digits = min(17, digits_for(mean, tolerance / abs(10 * slope) if slope else None))
         factor = _part(model, 1.0, design.columns[1].monomial, plain).factor
         reach = float(np.ptp(model.moments.ranges[:, 0]))
         line = [Part(centred.y_mean, "", 1.0), Part(slope, _less(factor, number(mean, digits)), reach)]
-        forms.append(_written(line, tolerance))
+        forms.append(written(line, tolerance))
     return Equation(design.response.label, forms)
 
 
@@ -96,6 +96,6 @@ def _digits(parts: Sequence[Part], tolerance: float) -> list[int]:
     return [digits_for(part.coefficient, part.reach and tolerance / len(parts) / part.reach) for part in parts]
 
 
-def _written(parts: Sequence[Part], tolerance: float) -> list[str]:
+def written(parts: Sequence[Part], tolerance: float) -> list[str]:
     pairs = zip(parts, _digits(parts, tolerance), strict=True)
     return signed_parts([(number(part.coefficient, min(digits, 17)), part.factor) for part, digits in pairs])

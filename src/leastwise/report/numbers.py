@@ -21,9 +21,9 @@ def digits_for(value: float | None, tolerance: float | None, least: int = 6) -> 
     return max(least, floor(log10(abs(value))) - floor(log10(tolerance)) + 1)
 
 
-def resolved(value: float | None, error: float | None) -> str:
+def resolved(value: float | None, error: float | None, least: int = 6) -> str:
     """A value with at least the digits that its standard error makes meaningful."""
-    return number(value, 15 if error == 0 else min(17, digits_for(value, error and error / 10)))
+    return number(value, 15 if error == 0 else min(17, digits_for(value, error and error / 10, least)))
 
 
 def p_value(value: float | None) -> str:

@@ -21,21 +21,26 @@ class Weighting:
 
     kind: Literal["weights", "sd"]
     node: Node
+    label: str | None = None  # for an expression too long to show
 
     @property
     def text(self) -> str:
-        return render(self.node)
+        return self.label or render(self.node)
 
 
 @dataclass(frozen=True)
 class RowOptions:
-    """`exclude` holds row numbers, counted from 1. A row must have a `cluster`, and a value in each of `required`."""
+    """`exclude` holds row numbers, counted from 1. A row must have a `cluster`, and a value in each of `required`.
+
+    `extras` are further numbers for each row, such as the uncertainty of x, by the name of their option.
+    """
 
     weighting: Weighting | None = None
     where: Node | None = None
     exclude: tuple[int, ...] = ()
     cluster: str | None = None
     required: tuple[str, ...] = ()
+    extras: tuple[tuple[str, Node], ...] = ()
 
     @property
     def computed(self) -> tuple[str, ...]:
@@ -53,7 +58,7 @@ class RowOptions:
 
     @property
     def weight_nodes(self) -> tuple[Node, ...]:
-        return (self.weighting.node,) if self.weighting else ()
+        return (*([self.weighting.node] if self.weighting else []), *(node for _, node in self.extras))
 
 
 NO_OPTIONS = RowOptions()

@@ -80,6 +80,10 @@ class Sample:
         first = positions[:MOST_NAMED]
         return row_details(first if self.keep is None else np.flatnonzero(self.keep)[first], len(positions), self.lines)
 
+    def extra(self, node: Node) -> Floats:
+        """The values of one of the options' `extras`."""
+        return self.kept(Bound(node, self.columns)(ALL))
+
     def held(self) -> "Sample":
         """With its own copy of the columns, which must all be numbers."""
         if self.owned:
@@ -112,6 +116,11 @@ class Sample:
         )
 
 
+def made_up(variables: Sequence[Variable], values: Sequence[Floats]) -> Sample:
+    """Rows that come from no table, at which to evaluate a fit."""
+    return Sample(None, len(values[0]), tuple(variables), list(values), NO_OPTIONS, None, True, True, (), None)
+
+
 def draw(
     table: Table, formula: Formula, options: RowOptions, arrays: Mapping[str, Column], screen: bool = True
 ) -> Sample:
@@ -142,7 +151,7 @@ def draw(
     sieve.choose(options, needed)
     sieve.require_rows()
     if weighting := options.weighting:
-        weighting = Weighting(weighting.kind, with_units(weighting.node, columns, sieve.keep))
+        weighting = replace(weighting, node=with_units(weighting.node, columns, sieve.keep))
         options = replace(options, weighting=weighting)
         sieve.weigh(weighting, frozen=False)
         sieve.require_rows()
@@ -167,7 +176,7 @@ def draw(
 
 def draw_numbers(table: Table, formula: Formula, options: RowOptions, arrays: Mapping[str, Column]) -> Sample:
     """A screened sample of numeric variables that has its own copy of them, for fits that pass over it many times."""
-    sample = draw(table, formula, options, arrays, screen=options.weighting is not None)
+    sample = draw(table, formula, options, arrays, screen=bool(options.weight_nodes))
     if not sample.screened and not all(np.isfinite(values).all() for values in sample.inputs()):
         sample = draw(table, formula, options, arrays)
     for variable in sample.variables:

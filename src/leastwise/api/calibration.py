@@ -1,0 +1,244 @@
+"""Calibration: from standards to the amounts in unknown specimens."""
+
+from dataclasses import replace
+from math import isnan
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from leastwise.api import stored
+from leastwise.api.inputs import prepare
+from leastwise.api.linear_fit import LinearFit
+from leastwise.api.plain import plain
+from leastwise.base.errors import DataError, OptionError
+from leastwise.base.lazy import lazy
+from leastwise.base.records import Finding, warning
+from leastwise.calibration.limits import Limits, find_limits
+from leastwise.calibration.specimens import read_specimens
+from leastwise.calibration.weighting import (
+    by_power,
+    by_replicates,
+    can_weigh_by_replicates,
+    choose,
+    restricted_likelihood,
+)
+from leastwise.linear.distributions import check_level, ratio
+from leastwise.linear.intervals import check_readings
+from leastwise.report.calibration import calibration_document
+from leastwise.report.document import Block
+from leastwise.tables.options import Weighting
+from leastwise.tables.results import result_table
+from leastwise.tables.sources import open_table
+
+
+class Calibration(LinearFit):
+    """What `leastwise.calibrate` returns: a linear fit, with its standards read back, its limits, and `quantify`.
+
+    `weightings` shows how the weights were chosen, and `limits` has the decision, detection and quantification limits.
+    """
+
+    kind = "calibration"
+    tolerance: float
+    _candidates: list[list[Any]]
+    _recipe: tuple[float, float, int]
+
+    @property
+    def weightings(self) -> pl.DataFrame:
+        schema = {"weights": str, "score": float, "worst_percent_error": float, "chosen": bool}
+        return pl.DataFrame(self._candidates, schema, orient="row").fill_nan(None)
+
+    @lazy
+    def limits(self) -> Limits:
+        """They are defined for a straight line with some scatter about it, and are NaN otherwise."""
+        is_straight = self.terms[1:] == self.predictors and self._model.is_line and self._inverse is None
+        if not is_straight or not self._model.sums.residual:
+            return Limits(*self._recipe)
+        return find_limits(self._response(), float(self.estimates[1]), *self._recipe)
+
+    def standards(self, data: Any = None) -> pl.DataFrame:
+        """Each standard read back from its signal, with its error in percent. A blank has no such error."""
+        sample, response = self._sample(data), self._response()
+        x, y = (sample.kept(sample.columns[name].numbers()) for name in (self.predictors[0], response.y_column))
+        found = LinearFit.invert(
+            self, y if response.is_undone else sample.inputs()[len(self._variables) - 1], interval="wald"
+        )
+        errors = 100 * ratio(found["estimate"].to_numpy() - x, np.abs(x))
+        within = pl.Series(np.abs(errors) <= self.tolerance).set(pl.Series(x == 0), None)
+        return result_table(
+            row=sample.row_numbers(),
+            known=x.copy(),
+            reading=y.copy(),
+            found=found["estimate"],
+            percent_error=errors,
+            within_tolerance=within,
+        )
+
+    def invert(self, readings: Any, level: float | None = None, **options: Any) -> pl.DataFrame:
+        """As for any fit, but `status` can also be "not_detected" (below the decision limit), "below_quantification",
+        "below_range" or "above_range".
+        """
+        table, limits, response = super().invert(readings, level, **options), self.limits, self._response()
+        estimate, is_solved = pl.col("estimate"), pl.col("status").is_in(["ok", "extrapolated"])
+        status = (
+            pl.when(~is_solved)
+            .then("status")
+            .when(pl.col("extrapolated") & (estimate > response.high))
+            .then(pl.lit("above_range"))
+        )
+        for name, limit in (("not_detected", limits.decision), ("below_quantification", limits.quantification)):
+            if not isnan(limit) and response.low >= 0:
+                status = status.when(estimate < limit).then(pl.lit(name))
+        return table.with_columns(status=status.when("extrapolated").then(pl.lit("below_range")).otherwise("status"))
+
+    def quantify(
+        self, unknowns: Any, specimen: str | None = None, level: float | None = None, **options: Any
+    ) -> pl.DataFrame:
+        """The table of unknowns, with the results of `invert` beside it.
+
+        Rows with the same value in the column `specimen` are replicates, and give one result.
+        """
+        return quantify(self, unknowns, specimen, level, **options)
+
+    def to_dict(self) -> dict[str, Any]:
+        standards = None if self._rows is None else self.standards()
+        return super().to_dict() | plain({"standards": standards, "weightings": self.weightings, "limits": self.limits})
+
+    def document(self) -> list[Block]:
+        standards = None if self._rows is None else self.standards()
+        parts = (self.coefficients, self.statistics, self.weightings, standards, self.tolerance, self.limits)
+        return calibration_document(self._model, *parts)
+
+    def _stored(self) -> dict[str, Any]:
+        own = {"tolerance": self.tolerance, "weightings": self._candidates, "limits": self._recipe}
+        return super()._stored() | stored.store(own)
+
+    @classmethod
+    def restored(cls, saved: Any) -> Self:
+        rows = [
+            [str(name), float(score), float(worst), bool(chosen)] for name, score, worst, chosen in saved["weightings"]
+        ]
+        return super().restored(saved)._with(_candidates=rows, **_settings(saved["tolerance"], *saved["limits"]))
+
+
+def quantify(
+    fit: Any, unknowns: Any, specimen: str | None = None, level: float | None = None, **options: Any
+) -> pl.DataFrame:
+    """For any fit that can be inverted."""
+    readings, attach = read_specimens(open_table(unknowns, [fit.predicted]), fit.predicted, specimen)
+    return attach(fit.invert(readings, level, **options))
+
+
+def _settings(tolerance: Any, alpha: Any, k: Any, readings: Any) -> dict[str, Any]:
+    if not all(
+        isinstance(value, Real) and 0 < float(value) < top for value, top in ((tolerance, 1e9), (alpha, 0.5), (k, 1e9))
+    ):
+        raise OptionError("tolerance (in percent) and k must be above 0, and alpha between 0 and 0.5.")
+    return {"tolerance": float(tolerance), "_recipe": (float(alpha), float(k), check_readings(readings))}
+
+
+def calibrate(
+    formula: Any = None,
+    standards: Any = None,
+    *,
+    x: Any = None,
+    y: Any = None,
+    weights: Any = "auto",
+    sd: Any = None,
+    tolerance: float = 15.0,
+    alpha: float = 0.05,
+    k: float = 3.0,
+    readings: int = 1,
+    where: Any = None,
+    exclude: Any = None,
+    level: float = 0.95,
+) -> Calibration:
+    """Fit a calibration line or polynomial to standards.
+
+    Args:
+        formula: Such as "signal ~ concentration".
+        standards: A path, a pandas, polars or Arrow table, or a dict of columns.
+        weights: "auto" chooses among "none", "1/x", "1/x^2" and "replicates", where x stands for the predictor and a
+            blank is weighted like the lowest standard. Anything else is taken as by `linear`.
+        tolerance: The error in percent that a standard may have when it is read back.
+        alpha: The risk of a false positive, and of a false negative, for the limits.
+        k: At the quantification limit, the interval's half-width is 1/k of the result.
+        readings: How many readings of an unknown the limits are for.
+
+    The other arguments are those of `linear`.
+
+    >>> calibrate("absorbance ~ concentration", "examples/standards.csv").invert([0.25, 9])["status"].to_list()
+    ['ok', 'above_range']
+    """
+    settings, level = _settings(tolerance, alpha, k, readings), check_level(level)
+    rule = (
+        "none"
+        if weights is None
+        else weights.replace(" ", "").replace("**2", "^2").replace("²", "^2")
+        if isinstance(weights, str)
+        else ""
+    )
+    job = prepare(formula, standards, x, y, True, None, sd, where, exclude)
+    column = job.formula.columns[0]
+    rule = rule.replace(f"1/{column.replace(' ', '')}", "1/x") if rule.startswith("1/") else rule
+    if rule not in ("auto", "none", "1/x", "1/x^2", "replicates") or (sd is not None and rule not in ("auto", "none")):
+        job, rule = prepare(formula, job.table if x is None else None, x, y, True, weights, sd, where, exclude), "none"
+
+    def fitted(weighting: Weighting | None) -> Calibration:
+        model, rows = replace(job, options=replace(job.options, weighting=weighting)).fit_linear(level)
+        return Calibration(model, rows, job.table.path)._with(**settings)
+
+    first = fitted(job.options.weighting)
+    if first._model.sums.rank < len(first.terms) or not first.statistics.r_squared > 1e-20:
+        raise DataError("This is no calibration: the standards must differ, and their signal with them.")
+    table = first.standards()
+    known, signal = table["known"].to_numpy(), table["reading"].to_numpy()
+    fits = {"none" if job.options.weighting is None else job.options.weighting.text: first}
+    for power, name in enumerate(("1/x", "1/x^2"), 1):
+        if rule == name or (rule == "auto" and sd is None and known.min() >= 0):
+            fits[name] = fitted(by_power(column, known, power))
+    if rule == "replicates" or (rule == "auto" and sd is None and can_weigh_by_replicates(known, signal)):
+        fits["replicates"] = fitted(by_replicates(column, known, signal))
+    return _chosen(fits, rule == "auto", len(np.unique(known)))
+
+
+def _chosen(fits: dict[str, Calibration], is_automatic: bool, levels: int) -> Calibration:
+    tables, names = [fit.standards() for fit in fits.values()], list(fits)
+    worst = [
+        np.max(table.filter(pl.col("known") != 0)["percent_error"].abs().fill_null(np.inf).to_numpy())
+        for table in tables
+    ]
+    scores = np.array(
+        [restricted_likelihood(fit._model) - (levels - 1) * (name == "replicates") for name, fit in fits.items()]
+    )
+    scores, best = scores - scores[0], len(fits) - 1
+    if is_automatic:
+        best = choose(scores, np.array(worst), fits[names[0]].tolerance)
+    fit, findings = fits[names[best]], list[Finding]()
+    if len(failed := np.flatnonzero(~tables[best]["within_tolerance"].fill_null(True).to_numpy())):
+        findings.append(
+            warning(
+                "out_of_tolerance", **fit._sample(None).named(failed), worst=float(worst[best]), tolerance=fit.tolerance
+            )
+        )
+    if fit.statistics.f_p_value > 1 - fit.level:
+        findings.append(warning("flat_calibration", p_value=fit.statistics.f_p_value))
+    rows = [[name, float(scores[index]), float(worst[index]), index == best] for index, name in enumerate(names)]
+    model = replace(fit._model, findings=(*fit.findings, *findings))
+    return fit._with(_model=model, findings=model.findings, _candidates=rows)
+
+
+def standard_addition(fit: LinearFit, level: float | None = None, interval: str = "fieller") -> pl.DataFrame:
+    """The amount in a specimen to which known amounts were added: how far before 0 the line meets the axis.
+
+    >>> standard_addition(linear(x=[0, 1, 2, 3], y=[2.0, 3.1, 3.9, 5.0]))["estimate"].round(2).item()
+    2.07
+    """
+    if not isinstance(fit, LinearFit) or not fit._model.is_line:
+        raise OptionError("Standard addition takes a straight line, of the signal against the amount added.")
+    table = LinearFit.invert(fit, 0.0, level, interval=interval, variance="none", weights=None)
+    status = pl.col("status").replace("extrapolated", "ok")
+    return table.select(
+        -pl.col("estimate"), "std_error", conf_low=-pl.col("conf_high"), conf_high=-pl.col("conf_low"), status=status
+    )

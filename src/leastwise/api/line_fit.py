@@ -1,0 +1,238 @@
+"""The result of fitting a line with errors in both variables."""
+
+from dataclasses import replace
+from math import nan
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from leastwise.api import stored
+from leastwise.api.table_fit import TableFit
+from leastwise.base.arrays import Floats, read_only
+from leastwise.base.errors import UnavailableError
+from leastwise.base.lazy import lazy
+from leastwise.base.records import Finding, TestResult
+from leastwise.both_errors import agreement, deming, ranks, york
+from leastwise.both_errors.agreement import BlandAltman
+from leastwise.both_errors.line import Line, LineStatistics, Pairs, root_of_draws
+from leastwise.both_errors.replicates import averaged, has_replicates
+from leastwise.both_errors.summary import coefficient_limits, limits_at, line_statistics
+from leastwise.calibration.inversion import Readings
+from leastwise.calibration.response import Response
+from leastwise.formula.design import INTERCEPT, Variable
+from leastwise.formula.tree import Node
+from leastwise.linear.delta import lengths
+from leastwise.linear.distributions import check_level, ratio, t_p_value
+from leastwise.linear.intervals import interval_margins, outside, prediction_table
+from leastwise.report.both_errors import line_document, line_equation
+from leastwise.report.document import Block
+from leastwise.tables.options import RowOptions, Weighting
+from leastwise.tables.results import result_table
+from leastwise.tables.sample import Sample
+
+
+class LineFit(TableFit):
+    """What `deming`, `york`, `passing_bablok` and their kin return. `method` says which it was.
+
+    Lines from ranks have intervals, but no standard errors or p-values. Their predictions rest on a seeded bootstrap.
+    """
+
+    kind = "both_errors"
+    method: str
+    _line: Line
+    _ranges: Floats
+    _pairs: Pairs | None
+
+    def __init__(
+        self,
+        formula: str,
+        line: Line,
+        variables: tuple[Variable, ...],
+        ranges: Floats,
+        options: RowOptions,
+        level: float,
+        inverse: Node | None,
+        findings: tuple[Finding, ...],
+    ) -> None:
+        vars(self).update(formula=formula, method=line.method, level=level, findings=findings, df=line.df, _path=None)
+        vars(self).update(_line=line, _variables=variables, _ranges=ranges, _options=options, _inverse=inverse)
+        vars(self).update(terms=(INTERCEPT, variables[0].label), _pairs=None)
+
+    @lazy
+    def estimates(self) -> Floats:
+        return read_only(np.array([self._line.intercept, self._line.slope]))
+
+    @lazy
+    def _root(self) -> Floats:
+        return np.full((2, 2), nan) if self._line.root is None else self._scatter(np.eye(2))
+
+    @lazy
+    def std_errors(self) -> Floats:
+        return read_only(lengths(self._root))
+
+    @lazy
+    def covariance(self) -> Floats:
+        with np.errstate(over="ignore"):
+            return read_only(self._root @ self._root.T)
+
+    @lazy
+    def statistics(self) -> LineStatistics:
+        return line_statistics(self._line, self.level)
+
+    @property
+    def equation(self) -> str:
+        return " ".join([self.response, "=", *line_equation(self._line, self._variables[0], self._ranges)])
+
+    def intervals(self, level: float) -> pl.DataFrame:
+        limits = self._line.limits
+        if limits is None:
+            limits = coefficient_limits(self._line, check_level(level))
+        elif level != self.level:
+            limits = np.asarray(ranks.fit_ranks(self._own_pairs(None), self.method, check_level(level)).limits)
+        low, high = (pl.Series(values, nan_to_null=True) for values in limits.T.copy())
+        return super().intervals(level).with_columns(conf_low=low, conf_high=high)
+
+    def agreement(self) -> pl.DataFrame:
+        """Whether the intercept differs from 0 (a constant bias) and the slope from 1 (a proportional one)."""
+        table, expected = self.coefficients, np.array([0.0, 1.0])
+        p_values = t_p_value(ratio(self.estimates - expected, self.std_errors), self.df)
+        slack = 1e-12 * np.array([np.abs(self._ranges[:, 1]).max(), 1.0])  # for an exact line
+        differs = (table["conf_low"] > pl.Series(expected + slack)) | (table["conf_high"] < pl.Series(expected - slack))
+        added = result_table(expected=expected, p_value=p_values, differs=differs)
+        return table.select("term", "estimate", "conf_low", "conf_high").hstack(added)
+
+    def bias(self, at: Any, level: float | None = None) -> pl.DataFrame:
+        """How much y reads above x at some values of x, such as the levels at which decisions are made."""
+        x, line = Readings.of(at).values, self._resampled
+        gradients = np.column_stack([np.ones(len(x)), x - line.centre])
+        limits = limits_at(line, gradients, self.level if level is None else check_level(level)) - x[:, None]
+        return result_table(
+            at=x,
+            bias=line.at(x) - x,
+            std_error=lengths(gradients @ np.asarray(line.root)),
+            conf_low=limits[:, 0].copy(),
+            conf_high=limits[:, 1].copy(),
+            percent=100 * ratio(line.at(x) - x, x),
+            extrapolated=outside([x], self._ranges, [0]),
+        )
+
+    def bland_altman(self, relative: bool = False, data: Any = None) -> BlandAltman:
+        """The mean of y - x and the limits of agreement; with `relative`, in percent of each pair's mean."""
+        return agreement.bland_altman(self._own_pairs(data), bool(relative), self.level)
+
+    def true_points(self, data: Any = None) -> pl.DataFrame:
+        """The point on the line that each row most likely measures, by Deming's or York's model of the errors."""
+        pairs, line = self._own_pairs(data), self._line
+        if self.method != "york" and "x_to_y_variance" not in line.figures:
+            raise UnavailableError("This method has no model of the errors, so it does not estimate the true points.")
+        x = york.true_x(line, pairs) if self.method == "york" else deming.true_x(line, pairs.x, pairs.y)
+        return result_table(
+            row=pairs.sample.row_numbers(), x=pairs.x.copy(), y=pairs.y.copy(), true_x=x, true_y=line.at(x)
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"method": self.method}
+
+    def document(self) -> list[Block]:
+        equation = line_equation(self._line, self._variables[0], self._ranges)
+        return line_document(self.formula, self.response, equation, self._line, self.coefficients, self.statistics)
+
+    @lazy
+    def _resampled(self) -> Line:
+        line = self._line
+        if line.root is not None:
+            return line
+        draws = ranks.rank_draws(self._own_pairs(None), line) if line.draws is None else line.draws
+        return replace(line, draws=draws, root=root_of_draws(draws))
+
+    def _scatter(self, gradients: Floats) -> Floats:
+        return gradients @ [[1.0, -self._line.centre], [0.0, 1.0]] @ np.asarray(self._resampled.root)
+
+    def _test(self, text: str, alternative: str | None, level: float) -> TestResult:
+        if self._line.root is None:
+            raise UnavailableError("A line from ranks has no p-values. See whether its intervals hold the value.")
+        return super()._test(text, alternative, level)
+
+    def _at(self, sample: Sample) -> tuple[Floats, Floats]:
+        x, line = np.asarray(sample.inputs()[0], np.float64), self._resampled
+        return line.at(x), lengths(np.column_stack([np.ones(len(x)), x - line.centre]) @ np.asarray(line.root))
+
+    def _reading_scatter(self, fit: Floats) -> Floats | float:
+        line = self._line
+        if not line.is_relative:
+            return line.figures.get("error_factor", line.reading_sd)
+        x, weight = line.centre + (fit - line.height) / line.slope, line.figures["x_to_y_variance"]
+        return line.reading_sd * np.abs(x + weight * fit) / (1 + weight)
+
+    @property
+    def _weighting(self) -> Weighting | None:
+        """For York's line, a new reading has a stated uncertainty too."""
+        return next((Weighting("sd", node) for name, node in self._options.extras if name == "y_sd"), None)
+
+    def _predict(self, sample: Sample, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
+        fit, errors = self._at(sample)
+        margins = interval_margins(errors, self._reading_scatter(fit) * deviations, level, self.df, 2 * simultaneous)
+        return prediction_table(
+            fit, errors, margins, outside(sample.inputs(), self._ranges, [0]), sample.keep, self._inverse
+        )
+
+    def _response(self) -> Response:
+        parts = (self._at, self._reading_scatter, self.df, self._weighting, self._inverse is not None)
+        return Response(self._variables, self._ranges, *parts)
+
+    def _fitted(self, sample: Sample) -> Floats:
+        return self._line.at(sample.inputs()[0])
+
+    def _own_sample(self) -> Sample | None:
+        return None if self._pairs is None else self._pairs.sample
+
+    def _own_pairs(self, data: Any) -> Pairs:
+        return Pairs(self._sample(data)) if data is not None or self._pairs is None else self._pairs
+
+    def _joined(self, sample: Sample) -> Self | None:
+        sample = sample.held()
+        pairs = Pairs(averaged(sample, self.level)[0] if has_replicates(sample) else sample)
+        rss = np.sum((pairs.y - self._line.at(pairs.x)) ** 2)
+        is_same = pairs.n == self.statistics.n and np.allclose(pairs.ranges, self._ranges, 1e-13, 0)
+        return (
+            self._with(_pairs=pairs)
+            if is_same and np.isclose(rss, self.statistics.rss, 1e-9, 1e-28 * np.sum(pairs.y**2))
+            else None
+        )
+
+    def _stored(self) -> dict[str, Any]:
+        line = replace(self._line, draws=self._resampled.draws)
+        return {
+            "formula": self.formula,
+            "line": stored.store_fields(line, "findings"),
+            "variables": [stored.store_variable(variable) for variable in self._variables],
+            "ranges": stored.store(self._ranges),
+            **stored.store_context(self._options, self.level, self._inverse, self.findings),
+        }
+
+    @classmethod
+    def restored(cls, saved: Any) -> Self:
+        """From the `model` part of a saved file."""
+        parts, (x, y) = saved["line"], map(stored.restore_variable, saved["variables"])
+        root, draws, limits = (
+            rows and stored.floats(rows, 2, len(rows[0])) for rows in map(parts.get, ("root", "draws", "limits"))
+        )
+        numbers: dict[str, Any] = {
+            name: float(parts[name]) for name in ("centre", "height", "slope", "df", "reading_sd")
+        }
+        figures = {str(name): float(value) for name, value in parts["figures"].items()}
+        line = Line(
+            str(parts["method"]),
+            root=root,
+            is_relative=bool(parts["is_relative"]),
+            draws=draws,
+            limits=limits,
+            figures=figures,
+            **numbers,
+        )
+        fit = cls(
+            str(saved["formula"]), line, (x, y), stored.floats(saved["ranges"], 2, 2), *stored.restore_context(saved)
+        )
+        stored.require(str(fit))
+        return fit

@@ -1,0 +1,165 @@
+"""Order statistics of the slopes between all pairs of points, in expected O(n log n) time and O(n) memory.
+
+Sorted by y - t*x, two points change places as t passes their slope. So the slopes below t are the inversions of that
+order, and those between two values can be counted, sampled or listed (Dillencourt, Mount and Netanyahu, 1992).
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from leastwise.base.arrays import Array, Floats, Ints, Mask
+from leastwise.base.lazy import lazy
+from leastwise.both_errors.decimals import Decimals
+from leastwise.kernels.routes import inversions
+
+MOST_LISTED = 1200  # points; up to here, listing every pair is quicker than loading compiled code
+_NONE = np.zeros(0, np.int64)
+_PIECE = 1 << 16
+_SPARE = 10_000  # so many more pairs are quicker to list than to narrow down
+
+
+class Cut(NamedTuple):
+    """`below` slopes are less than the value, and `through` are at most it. `classes` ranks the points by y - t*x."""
+
+    value: Fraction | None
+    below: int
+    through: int
+    classes: Array
+
+
+def tied_pairs(starts: Mask) -> int:
+    """Among values in order, given where each new one starts."""
+    sizes = run_lengths(starts)
+    return int(np.sum(sizes * (sizes - 1) // 2))
+
+
+def run_lengths(starts: Mask) -> Ints:
+    return np.diff(np.flatnonzero(starts), append=len(starts))
+
+
+def changes(values: Array) -> Mask:
+    return np.append(True, values[1:] != values[:-1])
+
+
+class Slopes:
+    """Pairs with the same x have no slope: they are `vertical`, or `identical`. The others are `count` in number."""
+
+    def __init__(self, points: Decimals) -> None:
+        x, y = points.wide[0]
+        order = np.argsort(x)
+        self.points = points.only(order if changes(x[order]).all() else np.lexsort((y, x)))
+        self.x, self.y = self.points.wide[0]
+        self.n, self.new_x = len(x), changes(self.x)
+        self.identical = tied_pairs(self.new_x | changes(self.y))
+        self.vertical = tied_pairs(self.new_x) - self.identical
+        self.count = self.n * (self.n - 1) // 2 - self.vertical - self.identical
+        self._columns: Array = np.cumsum(self.new_x, dtype=np.int32)
+        self._random = np.random.default_rng(0)
+
+    @lazy
+    def _all_pairs(self) -> Array:
+        columns = self._columns
+        return np.array(np.nonzero(columns[:, None] < columns))
+
+    def _values(self, pairs: Array) -> Floats:
+        out, (high, low) = np.empty(pairs.shape[1]), self.points.wide
+        for start in range(0, len(out), _PIECE):
+            first, second = pairs[:, start : start + _PIECE]
+            steps = high.take(second, axis=1) - high.take(first, axis=1)
+            if self.points.exponents is not None:
+                steps += low.take(second, axis=1) - low.take(first, axis=1)
+            out[start : start + _PIECE] = steps[1] / steps[0]
+        return out
+
+    def _exact(self, pair: Array) -> Fraction:
+        (x1, x2), (y1, y2) = self.points.exact(pair).tolist()
+        return Fraction(y2 - y1, x2 - x1)
+
+    def cut(self, value: Fraction) -> Cut:
+        classes, starts = self._classes(value)
+        if self.n <= MOST_LISTED:
+            below = int(np.count_nonzero(classes[self._all_pairs[0]] > classes[self._all_pairs[1]]))
+        else:
+            below = inversions(classes, _NONE)[0]
+        return Cut(value, below, below + tied_pairs(starts) - self.identical, classes)
+
+    def _classes(self, value: Fraction) -> tuple[Array, Mask]:
+        """In floats where they leave no doubt, and in integers where they do."""
+        top, bottom = value.numerator, value.denominator
+        sizes = np.abs(self.points.wide[0]).max(axis=1)
+        if self.points.exponents is None and abs(top) * sizes[0] + bottom * sizes[1] < 2.0**62:
+            keys = bottom * self.points.digits[1] - top * self.points.digits[0]
+            order = np.argsort(keys)
+            starts = changes(keys[order])
+        else:
+            keys = self.y - float(value) * self.x
+            order = np.argsort(keys)
+            starts = np.append(True, np.diff(keys[order]) > 2e-15 * (sizes[1] + abs(float(value)) * sizes[0]))
+            doubtful = np.flatnonzero(~starts | np.append(~starts[1:], False))
+            if len(doubtful):
+                x, y = self.points.exact(order[doubtful])
+                exact = bottom * y - top * x
+                ranked = np.argsort(exact, kind="stable")
+                order[doubtful], starts[doubtful] = order[doubtful][ranked], changes(exact[ranked])
+        classes = np.empty(self.n, np.int32)
+        classes[order] = np.cumsum(starts)
+        return classes, starts
+
+    def select(self, ranks: Sequence[int]) -> dict[int, Fraction]:
+        """The slopes with these ranks, counted from 0."""
+        ranks = sorted(set(ranks))
+        if self.n <= MOST_LISTED:
+            return self._pick(self._all_pairs, ranks, 0)
+        columns = self._columns
+        return self._select(ranks, Cut(None, 0, 0, columns), Cut(None, self.count, self.count, -columns))
+
+    def _pick(self, pairs: Array, ranks: Sequence[int], offset: int) -> dict[int, Fraction]:
+        if not ranks:
+            return {}
+        values, places = self._values(pairs), np.array(ranks) - offset
+        chosen = np.partition(values, places)[places] if len(places) == 1 else np.sort(values)[places]
+        return {rank: self._exact(pairs[:, np.argmax(values == v)]) for rank, v in zip(ranks, chosen, strict=True)}
+
+    def _between(self, low: Cut, high: Cut, wanted: Ints) -> Array:
+        """Some of the pairs whose slopes lie strictly between two values."""
+        columns, index = self._columns, np.arange(self.n)
+        # Just above a value, points that tied at it are in falling order of x; just below, in rising order.
+        falling = np.empty(self.n, np.int64)
+        falling[np.argsort(-columns, kind="stable")] = index
+        start = np.argsort(low.classes.astype(np.int64) * self.n + falling)
+        end = np.argsort(high.classes.astype(np.int64) * self.n + index).astype(np.int32)
+        place = np.empty(self.n, np.int32)
+        place[end] = index
+        return end[inversions(place[start], wanted)[1]]
+
+    def _select(self, ranks: list[int], low: Cut, high: Cut) -> dict[int, Fraction]:
+        count, draws = high.below - low.through, 2 * self.n
+        if not ranks or count <= draws + _SPARE:
+            return self._pick(self._between(low, high, np.arange(count)), ranks, low.through) if ranks else {}
+        if low.value and high.value and float(low.value) == float(high.value):
+            return dict.fromkeys(ranks, low.value)
+        pairs = self._between(low, high, np.sort(self._random.integers(0, count, draws)))
+        values, margin, found = self._values(pairs), 1.25 * sqrt(draws), dict[int, Fraction]()
+        ordered, groups = np.sort(values), np.split(np.array(ranks), np.flatnonzero(np.diff(ranks) > 1) + 1)
+        places = (np.array([group[0] for group in groups])[:, None] - low.through) * (draws / count) + [-margin, margin]
+        pivots = [
+            [pairs[:, np.argmax(values == ordered[int(p)])].copy() for p in two if 0 <= p < draws] for two in places
+        ]
+        del pairs, values, ordered
+        for group, two in zip(groups, pivots, strict=True):
+            left, right, open_ranks = low, high, group.tolist()
+            for pivot in two:
+                if open_ranks:
+                    cut = self.cut(value := self._exact(pivot))
+                    found |= {rank: value for rank in open_ranks if cut.below <= rank < cut.through}
+                    open_ranks = [rank for rank in open_ranks if rank not in found]
+                    if open_ranks and open_ranks[0] >= cut.through >= left.through:
+                        left = cut
+                    elif open_ranks and open_ranks[-1] < cut.below <= right.below:
+                        right = cut
+            found |= self._select(open_ranks, left, right)
+        return found

@@ -1,0 +1,78 @@
+"""`leastwise calibrate`."""
+
+from dataclasses import dataclass
+
+from cyclopts import Parameter
+
+from leastwise.api import calibration
+from leastwise.api.linear import linear
+from leastwise.base.errors import OptionError
+from leastwise.cli.common import ALL_ROWS, Output, RowArguments
+from leastwise.cli.predict import add_unknowns
+from leastwise.cli.results import ResultArguments, show_fit
+from leastwise.report.calibration import addition_section
+from leastwise.tables.writing import refuse_overwriting
+
+
+@Parameter(name="*", group="Tolerance and limits")
+@dataclass(frozen=True)
+class LimitArguments:
+    """
+    Args:
+        tolerance: The error in percent that a standard may have when it is read back.
+        alpha: The risk of a false positive, and of a false negative.
+        k: At the quantification limit, the interval's half-width is 1/k of the result.
+        readings: How many readings of an unknown the limits are for.
+    """
+
+    tolerance: float = 15.0
+    alpha: float = 0.05
+    k: float = 3.0
+    readings: int = 1
+
+
+def calibrate(
+    file: str,
+    formula: str | None = None,
+    /,
+    *,
+    unknowns: str | None = None,
+    specimen: str | None = None,
+    output: str | None = None,
+    standard_addition: bool = False,
+    level: float = 0.95,
+    limits: LimitArguments = LimitArguments(),
+    rows: RowArguments = ALL_ROWS,
+    results: ResultArguments = ResultArguments(),
+) -> None:
+    """Fit standards, and find the amounts in unknown specimens with their uncertainty.
+
+    Weights are chosen for you. To decide yourself, give --weights none, 1/x, 1/x^2 or replicates.
+
+    Example: leastwise calibrate standards.csv "signal ~ concentration" --unknowns samples.csv --output results.xlsx
+
+    Args:
+        file: The table of standards.
+        formula: Such as "signal ~ concentration".
+        unknowns: A table with the same signal column.
+        specimen: A column of the unknowns that marks the rows which are replicates of one specimen.
+        output: Write the unknowns with their results to this CSV, xlsx or Parquet file.
+        standard_addition: The table has amounts added to one specimen; find how much it held.
+        level: The confidence level.
+    """
+    if (unknowns is None and (specimen or output)) or (unknowns and standard_addition):
+        raise OptionError("--specimen and --output go with --unknowns, and --standard-addition does not.")
+    chosen, after = rows.keywords(), Output(results.json)
+    if standard_addition:
+        fit = linear(formula, file, level=level, **chosen)
+        table = calibration.standard_addition(fit, interval=results.interval)
+        after.add(addition_section(table, level), standard_addition=table)
+    else:
+        chosen["weights"] = rows.weights or "auto"
+        fit = calibration.calibrate(formula, file, level=level, **vars(limits), **chosen)
+    if unknowns:
+        if results.save:
+            refuse_overwriting(results.save, [unknowns])
+        table = calibration.quantify(fit, unknowns, specimen, interval=results.interval)
+        add_unknowns(after, fit, table, level, output, [file, unknowns])
+    show_fit(Output(results.json), fit, results, after)
