@@ -1,6 +1,6 @@
 """Lines with errors in both variables: speed beside the peers, and how often their intervals cover the truth."""
 
-from timing import race, within  # isort: skip
+from timing import peak_megabytes, race, seconds, within  # isort: skip
 
 import shutil
 import subprocess
@@ -9,17 +9,16 @@ import sys
 import numpy as np
 from odrpack import odr_fit
 from scipy.stats import theilslopes
-from timing import seconds
 
 import leastwise as lw
 
 rng = np.random.default_rng(5)
 MCR = """x <- runif(5000, 1, 20); y <- 1.1 * x + rnorm(5000, 0, 0.3); suppressMessages(library(mcr))
 cat(median(replicate(3, system.time(mcreg(x, y, method.reg = "PaBa", method.ci = "analytical"))[["elapsed"]])))"""
-PEAK = """import resource, numpy as np, leastwise as lw
+PEAK = """import numpy as np, leastwise as lw
 x = np.random.default_rng(0).uniform(1, 20, 10**6)
 lw.passing_bablok(x=x, y=x + np.random.default_rng(1).normal(size=10**6)).coefficients
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)"""
+"""
 
 
 def made_up(n, sx=0.2, sy=0.3):
@@ -57,11 +56,7 @@ def speed():
     within(
         "the same, rounded to one decimal", lambda: lw.passing_bablok(x=x.round(1), y=y.round(1)).coefficients, 10, 1
     )
-    print(
-        "its peak memory, whole process:",
-        subprocess.check_output([sys.executable, "-c", PEAK], text=True).strip(),
-        "MB",
-    )
+    print(f"its peak memory, whole process: {peak_megabytes(sys.executable, '-c', PEAK)} MB")
     within("weighted Deming, jackknife, 1,000,000", lambda: lw.deming(x=x, y=y, errors="relative").std_errors, 10, 1)
 
 

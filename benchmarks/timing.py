@@ -4,6 +4,7 @@ import compileall
 import os
 import statistics
 import subprocess
+import sys
 import time
 from importlib.util import find_spec
 from pathlib import Path
@@ -49,3 +50,12 @@ def process(*arguments):
     # pip has compiled the peers; an editable install of ours may not have been.
     compileall.compile_dir(Path(find_spec("leastwise").origin).parent, quiet=1)
     return lambda: subprocess.run([str(argument) for argument in arguments], check=True, capture_output=True)
+
+
+def peak_megabytes(*arguments):
+    """A process starts with the peak of the one that launched it, so a small one does that."""
+    launcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", launcher, *map(str, arguments)]))

@@ -7,9 +7,10 @@ from functools import cache
 import numpy as np
 
 from leastwise.base.arrays import Array, Floats, Ints, Wide
+from leastwise.kernels.routes import wide_sum
 from leastwise.kernels.twofloat import multiply
 
-_PIECE = 1 << 15
+_PIECE = 1 << 12
 
 
 @cache
@@ -19,15 +20,16 @@ def _power_of_ten(exponent: int) -> tuple[float, float]:
 
 
 def _times_ten_to(values: Floats, exponents: Ints) -> Wide:
-    """In two floats. The power is applied in halves, which cannot overflow."""
-    least = int(exponents.min()) // 2
-    table = np.array([_power_of_ten(half) for half in range(least, int(exponents.max()) // 2 + 2)]).T
-    out = np.empty((2, len(values)))
+    """In two floats. A power that might overflow is applied in halves."""
+    least, most = int(exponents.min()), int(exponents.max())
+    if max(-least, most) > 250:
+        halves = exponents // 2
+        high, low = _times_ten_to(values, halves)
+        return wide_sum(_times_ten_to(high, exponents - halves), _times_ten_to(low, exponents - halves))
+    table, out = np.array([_power_of_ten(power) for power in range(least, most + 1)]).T, np.empty((2, len(values)))
     for start in range(0, len(values), _PIECE):
         rows = slice(start, start + _PIECE)
-        half = exponents[rows] // 2
-        partly = multiply(values[rows], 0.0, *table[:, half - least])
-        out[:, rows] = multiply(*partly, *table[:, exponents[rows] - half - least])
+        out[0, rows], out[1, rows] = multiply(values[rows], 0.0, *table.take(exponents[rows] - least, axis=1))
     return out
 
 
@@ -49,8 +51,8 @@ class Decimals:
         return digits if self.exponents is None else digits * 10 ** self.exponents[:, chosen].astype(object)
 
     def only(self, chosen: Array) -> "Decimals":
-        exponents = None if self.exponents is None else self.exponents[:, chosen]
-        return Decimals(self.digits[:, chosen], exponents, self.wide[:, :, chosen])
+        exponents = None if self.exponents is None else self.exponents.take(chosen, axis=1)
+        return Decimals(self.digits.take(chosen, axis=1), exponents, self.wide.take(chosen, axis=2))
 
 
 def to_decimals(x: Floats, y: Floats) -> Decimals:

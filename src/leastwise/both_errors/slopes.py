@@ -14,12 +14,11 @@ import numpy as np
 from leastwise.base.arrays import Array, Floats, Ints, Mask
 from leastwise.base.lazy import lazy
 from leastwise.both_errors.decimals import Decimals
-from leastwise.kernels.routes import inversions
+from leastwise.kernels.routes import count_inversions, list_inversions
 
 MOST_LISTED = 1200  # points; up to here, listing every pair is quicker than loading compiled code
-_NONE = np.zeros(0, np.int64)
-_PIECE = 1 << 16
-_SPARE = 10_000  # so many more pairs are quicker to list than to narrow down
+_PIECE = 1 << 11
+_SPARE = 30_000  # so many more pairs are quicker to list than to narrow down
 
 
 class Cut(NamedTuple):
@@ -33,6 +32,8 @@ class Cut(NamedTuple):
 
 def tied_pairs(starts: Mask) -> int:
     """Among values in order, given where each new one starts."""
+    if starts.all():
+        return 0
     sizes = run_lengths(starts)
     return int(np.sum(sizes * (sizes - 1) // 2))
 
@@ -58,6 +59,8 @@ class Slopes:
         self.vertical = tied_pairs(self.new_x) - self.identical
         self.count = self.n * (self.n - 1) // 2 - self.vertical - self.identical
         self._columns: Array = np.cumsum(self.new_x, dtype=np.int32)
+        self._sizes = np.abs(self.points.wide[0]).max(axis=1).tolist()
+        self._records = self.points.wide.reshape(4, -1).T.copy()  # one fetch from memory for each point
         self._random = np.random.default_rng(0)
 
     @lazy
@@ -66,13 +69,12 @@ class Slopes:
         return np.array(np.nonzero(columns[:, None] < columns))
 
     def _values(self, pairs: Array) -> Floats:
-        out, (high, low) = np.empty(pairs.shape[1]), self.points.wide
+        out = np.empty(pairs.shape[1])
         for start in range(0, len(out), _PIECE):
             first, second = pairs[:, start : start + _PIECE]
-            steps = high.take(second, axis=1) - high.take(first, axis=1)
-            if self.points.exponents is not None:
-                steps += low.take(second, axis=1) - low.take(first, axis=1)
-            out[start : start + _PIECE] = steps[1] / steps[0]
+            steps = self._records.take(second, axis=0)
+            steps -= self._records.take(first, axis=0)
+            out[start : start + _PIECE] = (steps[:, 1] + steps[:, 3]) / (steps[:, 0] + steps[:, 2])
         return out
 
     def _exact(self, pair: Array) -> Fraction:
@@ -84,13 +86,13 @@ class Slopes:
         if self.n <= MOST_LISTED:
             below = int(np.count_nonzero(classes[self._all_pairs[0]] > classes[self._all_pairs[1]]))
         else:
-            below = inversions(classes, _NONE)[0]
+            below = count_inversions(classes)
         return Cut(value, below, below + tied_pairs(starts) - self.identical, classes)
 
     def _classes(self, value: Fraction) -> tuple[Array, Mask]:
         """In floats where they leave no doubt, and in integers where they do."""
         top, bottom = value.numerator, value.denominator
-        sizes = np.abs(self.points.wide[0]).max(axis=1)
+        sizes = self._sizes
         if self.points.exponents is None and abs(top) * sizes[0] + bottom * sizes[1] < 2.0**62:
             keys = bottom * self.points.digits[1] - top * self.points.digits[0]
             order = np.argsort(keys)
@@ -124,42 +126,55 @@ class Slopes:
         chosen = np.partition(values, places)[places] if len(places) == 1 else np.sort(values)[places]
         return {rank: self._exact(pairs[:, np.argmax(values == v)]) for rank, v in zip(ranks, chosen, strict=True)}
 
+    @lazy
+    def _falling(self) -> Ints:
+        """Each point's place when x falls, and points with one x keep their order."""
+        starts = np.flatnonzero(self.new_x)
+        stops = np.append(starts[1:], self.n)
+        return np.arange(self.n) + (self.n - stops - starts)[self._columns - 1]
+
+    def _in_order(self, cut: Cut, ties: Ints) -> Array:
+        if cut.classes.min() == 1 and cut.classes.max() == self.n:
+            order = np.empty(self.n, np.int32)
+            order[cut.classes - 1] = np.arange(self.n)
+            return order
+        return np.argsort(cut.classes.astype(np.int64) * self.n + ties).astype(np.int32)
+
     def _between(self, low: Cut, high: Cut, wanted: Ints) -> Array:
         """Some of the pairs whose slopes lie strictly between two values."""
-        columns, index = self._columns, np.arange(self.n)
         # Just above a value, points that tied at it are in falling order of x; just below, in rising order.
-        falling = np.empty(self.n, np.int64)
-        falling[np.argsort(-columns, kind="stable")] = index
-        start = np.argsort(low.classes.astype(np.int64) * self.n + falling)
-        end = np.argsort(high.classes.astype(np.int64) * self.n + index).astype(np.int32)
+        index = np.arange(self.n)
+        start, end = self._in_order(low, self._falling), self._in_order(high, index)
         place = np.empty(self.n, np.int32)
         place[end] = index
-        return end[inversions(place[start], wanted)[1]]
+        return end.take(list_inversions(place.take(start), wanted))
 
     def _select(self, ranks: list[int], low: Cut, high: Cut) -> dict[int, Fraction]:
+        """A sample of the slopes between two cuts shows where to cut next."""
         count, draws = high.below - low.through, 2 * self.n
         if not ranks or count <= draws + _SPARE:
             return self._pick(self._between(low, high, np.arange(count)), ranks, low.through) if ranks else {}
         if low.value and high.value and float(low.value) == float(high.value):
             return dict.fromkeys(ranks, low.value)
         pairs = self._between(low, high, np.sort(self._random.integers(0, count, draws)))
-        values, margin, found = self._values(pairs), 1.25 * sqrt(draws), dict[int, Fraction]()
-        ordered, groups = np.sort(values), np.split(np.array(ranks), np.flatnonzero(np.diff(ranks) > 1) + 1)
-        places = (np.array([group[0] for group in groups])[:, None] - low.through) * (draws / count) + [-margin, margin]
+        values, margin = self._values(pairs), 1.25 * sqrt(draws)
+        places, ordered = (np.array(ranks) - low.through) * (draws / count), np.sort(values)
+        # Ranks whose brackets would overlap share one.
+        groups = np.split(np.arange(len(ranks)), np.flatnonzero(np.diff(places) > 2 * margin) + 1)
+        brackets = [[int(p) for p in (places[g[0]] - margin, places[g[-1]] + margin) if 0 <= p < draws] for g in groups]
         pivots = [
-            [pairs[:, np.argmax(values == ordered[int(p)])].copy() for p in two if 0 <= p < draws] for two in places
+            [self._exact(pairs[:, np.argmax(values == ordered[p])]) for p in two or [draws // 2]] for two in brackets
         ]
         del pairs, values, ordered
+        found: dict[int, Fraction] = {}
         for group, two in zip(groups, pivots, strict=True):
-            left, right, open_ranks = low, high, group.tolist()
-            for pivot in two:
-                if open_ranks:
-                    cut = self.cut(value := self._exact(pivot))
-                    found |= {rank: value for rank in open_ranks if cut.below <= rank < cut.through}
-                    open_ranks = [rank for rank in open_ranks if rank not in found]
-                    if open_ranks and open_ranks[0] >= cut.through >= left.through:
-                        left = cut
-                    elif open_ranks and open_ranks[-1] < cut.below <= right.below:
-                        right = cut
-            found |= self._select(open_ranks, left, right)
+            found |= self._split([ranks[index] for index in group], low, high, sorted(set(two)))
         return found
+
+    def _split(self, ranks: list[int], low: Cut, high: Cut, pivots: list[Fraction]) -> dict[int, Fraction]:
+        if not (ranks and pivots):
+            return self._select(ranks, low, high)
+        cut = self.cut(pivots[0])
+        found = {rank: pivots[0] for rank in ranks if cut.below <= rank < cut.through}
+        found |= self._select([rank for rank in ranks if rank < cut.below], low, cut)
+        return found | self._split([rank for rank in ranks if rank >= cut.through], cut, high, pivots[1:])

@@ -45,7 +45,8 @@ for _module in _MODULES:
 accumulate = _compile(blocks.accumulate)
 project = _compile(blocks.project)
 multiply_into = _compile(matrices.multiply_into)
-find_inversions = _compile(inversions.find_inversions)
+count_inversions = _compile(inversions.count_inversions)
+list_inversions = _compile(inversions.list_inversions)
 orthogonalise = _compile(matrices.orthogonalise)
 
 

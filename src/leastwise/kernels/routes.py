@@ -97,7 +97,13 @@ def wide_sum(first: Wide, second: Wide) -> Wide:
     return np.array(add(first[0], first[1], second[0], second[1]))
 
 
-def inversions(values: Array, wanted: Ints) -> tuple[int, Array]:
-    """How many pairs of values are out of order, and the values of those with the `wanted` numbers."""
+def count_inversions(values: Array) -> int:
+    """How many pairs are out of order, among 32-bit values from 0 to their number."""
+    return _compiled().count_inversions(values)
+
+
+def list_inversions(values: Array, wanted: Ints) -> Array:
+    """The values of some such pairs, by their numbers."""
     pairs = np.empty((2, len(wanted)), np.int32)
-    return _compiled().find_inversions(np.ascontiguousarray(values, np.int32), wanted, pairs), pairs
+    _compiled().list_inversions(values, wanted, pairs)
+    return pairs
