@@ -19,6 +19,7 @@ try:
     from leastwise.api.lines import LineComparison, compare_lines
     from leastwise.api.loading import load
     from leastwise.api.ranking import Ranking, shapes
+    from leastwise.api.reading import read
     from leastwise.api.selection import Selection
     from leastwise.base.errors import (
         ConvergenceError,
@@ -67,6 +68,7 @@ __all__ = [
     "load",
     "orthogonal",
     "passing_bablok",
+    "read",
     "shapes",
     "standard_addition",
     "theil_sen",

@@ -70,7 +70,7 @@ def test_bad_input_gives_status_2_and_no_output(arguments, message, command, csv
 
 
 def test_a_missing_file(command):
-    assert command("fit", "absent.csv")[::2] == (2, "leastwise: Cannot read absent.csv: No such file or directory.\n")
+    assert command("fit", "absent.csv")[::2] == (2, "leastwise: Cannot read absent.csv. No such file or directory.\n")
 
 
 def test_a_small_file_loads_nothing_slow(csv):

@@ -54,7 +54,8 @@ def open_inputs(formula: Any, data: Any, x: Any, y: Any) -> tuple[str | None, Ta
         return None, open_table(formula)
     if formula is not None and not isinstance(formula, str):
         raise OptionError("The formula comes first, then the data. Pass arrays by name, as x= and y=.")
-    return formula, open_table(data)
+    table = open_table(data)
+    return formula, table if formula is None else table.facing(formula)
 
 
 def formula_for(

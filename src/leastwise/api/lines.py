@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from leastwise.api.inputs import prepare
+from leastwise.api.inputs import open_inputs, prepare
 from leastwise.api.linear_fit import LinearFit
 from leastwise.base.names import find_column
 from leastwise.base.text import say
@@ -16,7 +16,6 @@ from leastwise.report.tables import anova_grid
 from leastwise.report.terminal import as_text
 from leastwise.robust.covariance import parse_request, with_covariance
 from leastwise.selection.nested import by_groups, sharing_table
-from leastwise.tables.sources import open_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +58,7 @@ def compare_lines(
     >>> compare_lines("yield ~ temperature + pressure", "examples/reactor.csv", by="catalyst").table["source"][0]
     'Same slope'
     """
-    table, level = open_table(data), check_level(level)
+    table, level = open_inputs(formula, data, None, None)[1], check_level(level)
     column = find_column(str(by), table.names)
     job = prepare(formula, table.reserving(column), None, None, True, weights, sd, where, exclude, cluster)
     request, fits = parse_request(covariance, lags, job.options), []

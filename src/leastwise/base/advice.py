@@ -40,3 +40,9 @@ def either(command: str, python: str) -> Said:
 
 def formula_text(formula: str) -> Said:
     return typed(_argument(formula) if on_command_line.get() else _literal(formula))
+
+
+def reading(name: str, value: object = True) -> Said:
+    """One of the options for reading a file."""
+    given = option(name, value)
+    return given if on_command_line.get() else typed(f"lw.read(path, {given[1:-1]})")

@@ -1,10 +1,13 @@
 """Matching a name that was typed to a header."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
 from leastwise.base.errors import DataError, OptionError
 from leastwise.base.text import listed, quoted, suggestion
+
+_UNIT = re.compile(r" ?(?:\(.*\)|\[.*\])$")
 
 
 def _tidy(name: str) -> str:
@@ -12,13 +15,15 @@ def _tidy(name: str) -> str:
 
 
 def match(name: str, known: Sequence[str], any_case: bool = True) -> str | None:
-    """The one known name that differs at most in stray spaces, look-alike characters or letter case."""
+    """The one known name that differs at most in stray spaces, look-alike characters, letter case or a unit."""
     if name in known:
         return name
     wanted = _tidy(name)
     same = {other for other in known if _tidy(other) == wanted}
     if not same and any_case:
         same = {other for other in known if _tidy(other).casefold() == wanted.casefold()}
+    if not same and any_case:  # a header may have its unit after it
+        same = {other for other in known if _UNIT.sub("", _tidy(other)).casefold() == wanted.casefold()}
     return same.pop() if len(same) == 1 else None
 
 

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from leastwise.api import calibration
 from leastwise.api.linear import linear
 from leastwise.base.errors import OptionError
-from leastwise.cli.common import ALL_ROWS, Output, RowArguments
+from leastwise.cli.common import ALL_ROWS, FileArguments, Output, RowArguments
 from leastwise.cli.predict import add_unknowns
 from leastwise.cli.results import ResultArguments, show_fit
 from leastwise.report.calibration import addition_section
@@ -37,11 +37,13 @@ def calibrate(
     /,
     *,
     unknowns: str | None = None,
+    unknowns_sheet: str | None = None,
     specimen: str | None = None,
     output: str | None = None,
     standard_addition: bool = False,
     level: float = 0.95,
     limits: LimitArguments = LimitArguments(),
+    source: FileArguments = FileArguments(),
     rows: RowArguments = ALL_ROWS,
     results: ResultArguments = ResultArguments(),
 ) -> None:
@@ -55,6 +57,7 @@ def calibrate(
         file: The table of standards.
         formula: Such as "signal ~ concentration".
         unknowns: A table with the same signal column.
+        unknowns_sheet: Its sheet, if it is a workbook.
         specimen: A column of the unknowns that marks the rows which are replicates of one specimen.
         output: Write the unknowns with their results to this CSV, xlsx or Parquet file.
         standard_addition: The table has amounts added to one specimen; find how much it held.
@@ -64,15 +67,17 @@ def calibrate(
         raise OptionError("--specimen and --output go with --unknowns, and --standard-addition does not.")
     chosen, after = rows.keywords(), Output(results.json)
     if standard_addition:
-        fit = linear(formula, file, level=level, **chosen)
+        fit = linear(formula, source.open(file, formula), level=level, **chosen)
         table = calibration.standard_addition(fit, interval=results.interval)
         after.add(addition_section(table, level), standard_addition=table)
     else:
         chosen["weights"] = rows.weights or "auto"
-        fit = calibration.calibrate(formula, file, level=level, **vars(limits), **chosen)
+        fit = calibration.calibrate(formula, source.open(file, formula), level=level, **vars(limits), **chosen)
     if unknowns:
         if results.save:
             refuse_overwriting(results.save, [unknowns])
-        table = calibration.quantify(fit, unknowns, specimen, interval=results.interval)
+        table = calibration.quantify(
+            fit, source.open_another(unknowns, unknowns_sheet), specimen, interval=results.interval
+        )
         add_unknowns(after, fit, table, level, output, [file, unknowns])
     show_fit(Output(results.json), fit, results, after)

@@ -4,17 +4,19 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import polars as pl
 from cyclopts import Parameter
 
 from leastwise.api.plain import to_json
+from leastwise.api.reading import read
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
 from leastwise.report.document import Block, Paragraph
 from leastwise.report.findings import row_count
 from leastwise.report.terminal import as_text
+from leastwise.tables.table import Table
 from leastwise.tables.writing import check_table_name, write_table
 
 
@@ -40,6 +42,50 @@ class RowArguments:
 
 
 ALL_ROWS = RowArguments()
+
+
+@Parameter(name="*", group="Reading the file")
+@dataclass(frozen=True)
+class FileArguments:
+    """
+    Args:
+        sheet: The name of a sheet, or its number from 1.
+        range: The cells to read, such as B3:D40, B:D or 3:40.
+        header: The number of the header's line; 0 if there is none.
+        encoding: Such as gbk.
+        separator: One character, tab or space.
+        decimal: The decimal mark: point or comma.
+        date_order: Whether the day or the month comes first: dmy or mdy.
+        missing: Further marks for a missing value, such as n.d. May be repeated.
+        sideways: Each variable is a row.
+        replicates: Columns that hold repeated readings of the response, such as y1,y2,y3.
+    """
+
+    sheet: str | None = None
+    range: str | None = None
+    header: int | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    missing: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
+    sideways: bool = False
+    replicates: list[str] | None = None
+
+    def open(self, path: str, formula: str | None = None) -> Table:
+        table = read(path, **{**vars(self), "replicates": split_commas(self.replicates or ())})
+        return table.facing(formula) if formula else table
+
+    def open_another(self, path: str, sheet: str | None) -> Table:
+        """A second file is taken to be written in the same way, but laid out in its own."""
+        return read(
+            path,
+            sheet=sheet,
+            encoding=self.encoding,
+            decimal=self.decimal,
+            date_order=self.date_order,
+            missing=self.missing or (),
+        )
 
 
 @Parameter(name="*", group="Robust standard errors")

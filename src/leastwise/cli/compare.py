@@ -12,7 +12,7 @@ from leastwise.base.advice import option
 from leastwise.base.errors import OptionError
 from leastwise.base.names import one_of
 from leastwise.base.text import say
-from leastwise.cli.common import ALL_ROWS, Output, RowArguments, numbers, split_commas
+from leastwise.cli.common import ALL_ROWS, FileArguments, Output, RowArguments, numbers, split_commas
 from leastwise.cli.results import ResultArguments, show_fit
 from leastwise.report.both_errors import agreement_section, bias_section, bland_altman_section
 from leastwise.report.document import Heading
@@ -84,6 +84,7 @@ def compare(
     true_points: bool = False,
     level: float = 0.95,
     errors: ErrorArguments = ErrorArguments(),
+    source: FileArguments = FileArguments(),
     rows: RowArguments = ALL_ROWS,
     results: ResultArguments = ResultArguments(),
 ) -> None:
@@ -110,7 +111,7 @@ def compare(
     for name in [*given, *(name for name in ("weights", "sd") if chosen.pop(name))]:
         if name not in allowed:
             raise OptionError("{option} does not go with the method {method}.", option=option(name), method=method)
-    fit, after = function(formula, file, level=level, **given, **chosen), Output(results.json)
+    fit, after = function(formula, source.open(file, formula), level=level, **given, **chosen), Output(results.json)
     after.add(agreement_section(table := fit.agreement(), level), agreement=table)
     if decision_levels:
         after.add(bias_section(table := fit.bias(numbers("--decision-levels", decision_levels)), level), bias=table)

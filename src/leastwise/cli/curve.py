@@ -13,11 +13,10 @@ from leastwise.api.fit import with_messages
 from leastwise.api.ranking import shapes as catalogue
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
-from leastwise.cli.common import ALL_ROWS, CovarianceArguments, Output, RowArguments, split_commas
+from leastwise.cli.common import ALL_ROWS, CovarianceArguments, FileArguments, Output, RowArguments, split_commas
 from leastwise.cli.results import ResultArguments, show_fit
 from leastwise.report.document import Heading
 from leastwise.report.tables import plain_grid
-from leastwise.tables.sources import open_table
 
 
 @Parameter(name="*", group="Parameters of the curve")
@@ -64,6 +63,7 @@ def curve(
     level: float = 0.95,
     list_shapes: Annotated[bool, Parameter(name="--list")] = False,
     parameters: ParameterArguments = ParameterArguments(),
+    source: FileArguments = FileArguments(),
     rows: RowArguments = ALL_ROWS,
     robust: CovarianceArguments = CovarianceArguments(),
     results: ResultArguments = ResultArguments(),
@@ -89,7 +89,7 @@ def curve(
         return output.show()
     if file is None:
         raise OptionError("Give a table to fit, or --list.")
-    table, constraints = open_table(file), parameters.keywords()
+    table, constraints = source.open(file, formula), parameters.keywords()
     options = {**rows.keywords(), "linearise": linearise, "errors": errors, "level": level}
     if shape or constraints or robust != CovarianceArguments() or has_parameters(formula, table):
         if shapes:

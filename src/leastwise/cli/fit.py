@@ -12,13 +12,12 @@ from leastwise.api.linear_fit import LinearFit
 from leastwise.api.lines import compare_lines
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
-from leastwise.cli.common import ALL_ROWS, CovarianceArguments, Output, RowArguments
+from leastwise.cli.common import ALL_ROWS, CovarianceArguments, FileArguments, Output, RowArguments
 from leastwise.cli.results import ResultArguments, show_fit
 from leastwise.report.checks import box_cox_section
 from leastwise.report.document import Facts, Heading
 from leastwise.report.numbers import number
 from leastwise.report.tables import anova_grid, coefficient_grid, plain_grid, tests_section
-from leastwise.tables.sources import open_table
 from leastwise.tables.table import Table
 
 
@@ -68,6 +67,7 @@ def fit(
     level: float = 0.95,
     huber: bool = False,
     compare_groups: Annotated[str | None, Parameter(name="--compare-lines")] = None,
+    source: FileArguments = FileArguments(),
     rows: RowArguments = ALL_ROWS,
     errors: CovarianceArguments = CovarianceArguments(),
     choice: SelectionArguments = SelectionArguments(),
@@ -85,7 +85,7 @@ def fit(
         huber: Use Huber regression, in which a few wild responses count for little.
         compare_groups: Fit a line for each group in this column, and test whether they share a slope or intercept.
     """
-    table, output = open_table(file), Output(results.json)
+    table, output = source.open(file, formula), Output(results.json)
     options = {**rows.keywords(), **vars(errors), "level": level}
     result: DesignFit
     if huber:

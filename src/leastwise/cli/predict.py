@@ -12,13 +12,12 @@ from leastwise.api.table_fit import TableFit
 from leastwise.base.errors import OptionError
 from leastwise.base.names import find_column
 from leastwise.base.text import say
-from leastwise.cli.common import Output, numbers
+from leastwise.cli.common import FileArguments, Output, numbers
 from leastwise.report.calibration import inversion_section
 from leastwise.report.document import Paragraph
 from leastwise.report.findings import row_count, sentence
 from leastwise.report.tables import prediction_section
-from leastwise.tables.files import TextTable
-from leastwise.tables.sources import open_table
+from leastwise.tables.files.table import TextTable
 from leastwise.tables.table import Table
 
 _MOST_SHOWN = 100  # results, where all go to a file
@@ -39,6 +38,7 @@ def predict(
     specimen: str | None = None,
     output: str | None = None,
     json: bool = False,
+    source: FileArguments = FileArguments(),
 ) -> None:
     """Predict from a saved model, with intervals.
 
@@ -61,7 +61,7 @@ def predict(
     if (file is None) == (at is None):
         raise OptionError("Give either a file of new rows or --at.")
     fit, shown = load(model), Output(json)
-    table = typed_rows(at, [fit.predicted] if invert else fit.predictors) if at else open_table(file)
+    table = typed_rows(at, [fit.predicted] if invert else fit.predictors) if at else source.open(str(file))
     options: dict[str, Any] = {"readings": readings, "simultaneous": simultaneous, "weights": weights, "sd": sd}
     if invert:
         given = {name: numbers(f"--{name}", [text]) for name, text in (("weights", weights), ("sd", sd)) if text}
@@ -97,7 +97,7 @@ def typed_rows(points: Sequence[str], predictors: Sequence[str]) -> Table:
         rows.append({find_column(name.strip(), predictors): value for name, sign, value in pairs if sign})
         if len(rows[-1]) != len(predictors) or len(pairs) != len(predictors):
             raise OptionError('--at needs "{form}".', form=",".join(f"{name}=..." for name in predictors))
-    return TextTable(pl.DataFrame(rows))
+    return TextTable.typed_in(rows)
 
 
 def add_predictions(output: Output, fit: TableFit, table: Table, level: float | None = None, **options: Any) -> None:

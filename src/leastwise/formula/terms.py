@@ -79,6 +79,13 @@ class Formula:
         return self.columns if all(isinstance(node, Name) for node in (*self.variables, self.response)) else None
 
     @lazy
+    def bare_predictors(self) -> tuple[str, ...]:
+        """The columns that are predictors only as they stand."""
+        raised = [node for term in self.terms for node, power in term.powers.items() if power > 1]
+        computed = names(self.response, *raised, *(node for node in self.variables if not isinstance(node, Name)))
+        return tuple(name for name in self.columns if name not in computed)
+
+    @lazy
     def has_categories(self) -> bool:
         return any(is_call(variable, "C") for variable in self.variables)
 

@@ -1,6 +1,7 @@
 """Deciding what a column of text holds: numbers, times or categories."""
 
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,21 @@ from leastwise.base.arrays import Mask
 from leastwise.base.columns import Column, number_label
 from leastwise.base.errors import DataError
 from leastwise.formula.tree import quote
+from leastwise.tables.dates import read_times
+from leastwise.tables.numerals import Ambiguous, read_numerals
+from leastwise.tables.vocabulary import DASHES, MISSING_MARKS, TIME, VALUE
 
-MISSING_MARKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!"]
-_DASHES = ["-", "--", "—", "–", "."]
-# Cells that were surely meant as numbers or times, whether or not they can be read.
-_NUMBER_LIKE = r"^[<>≤≥=~$€¥£]*\s*[-+−]?(\d[\d.,' ]*%?|\d*[.,]\d+\s*\D{1,8}|\d+[-/.:]\d+[-/.:]\d+.*|\d+:\d\d)$"
-_TIME_FORMATS = ["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S%.f"]
+
+@dataclass(frozen=True)
+class Style:
+    """What is known of how a table's cells are written. `elsewhere` gives the decimal marks that its columns show."""
+
+    decimal: str | None = None
+    date_order: str | None = None
+    missing: Sequence[str] = ()
+    elsewhere: Callable[[], set[str]] = set
+    doubt_points: bool = False
+    trust_points: bool = False
 
 
 def nulls(series: pl.Series) -> Mask | None:
@@ -53,7 +63,18 @@ def times(name: str, series: pl.Series) -> Column:
 
 def from_frame(name: str, texts: pl.Series, as_text: bool, mixed: bool = False) -> Column:
     """A frame's text is taken as it stands if it is categories. `mixed` says that some cells were numbers."""
-    column = None if as_text else _typed(name, _without_marks(texts.str.strip_chars()))
+    column = None
+    if not as_text:
+        try:
+            column = typed(name, without_marks(texts), Style(), {})
+        except Ambiguous as doubt:
+            raise DataError(
+                "In row {row}, the column '{name}' has the text '{cell}', which can be read in two ways. Convert the "
+                "column to numbers or times.",
+                row=doubt.index + 1,
+                name=name,
+                cell=texts[doubt.index],
+            ) from None
     if column is None:
         return categories(name, texts)
     if column.kind == "number" and column.values.dtype == np.int64 and not mixed and column.unreadable is None:
@@ -66,40 +87,42 @@ def from_frame(name: str, texts: pl.Series, as_text: bool, mixed: bool = False) 
     return column
 
 
-def from_file(name: str, texts: pl.Series, as_text: bool) -> Column:
-    texts = _without_marks(texts.str.strip_chars())
-    return (None if as_text else _typed(name, texts)) or categories(name, texts)
-
-
-def _without_marks(texts: pl.Series) -> pl.Series:
+def without_marks(texts: pl.Series, more: Sequence[str] = ()) -> pl.Series:
+    """Stripped, and null where a value is missing."""
+    texts = texts.str.strip_chars()
     is_sign = (texts == "+").any()  # beside a plus, a minus is a result
-    return texts.set(texts.is_in(MISSING_MARKS + ([] if is_sign else _DASHES)).fill_null(False), None)
+    return texts.set(texts.is_in([*MISSING_MARKS, *more, *([] if is_sign else DASHES)]).fill_null(False), None)
 
 
-def _typed(name: str, texts: pl.Series) -> Column | None:
+def typed(name: str, texts: pl.Series, style: Style, decisions: dict[str, str]) -> Column | None:
     """None for categories. One number among the cells is enough to rule those out."""
-    numbers = texts.cast(pl.Float64, strict=False)
-    if numbers.is_finite().any() or not texts.count():
-        whole = texts.cast(pl.Int64, strict=False)
-        numbers = whole if whole.count() == numbers.count() > 0 else numbers
-        return _with_unreadable(Column(name, "number", numbers.fill_null(0).to_numpy(), nulls(numbers)), texts)
-    lowered = texts.str.to_lowercase()
-    if lowered.is_in(["true", "false"]).all():
-        return Column(name, "number", (lowered == "true").fill_null(False).to_numpy().view(np.uint8), nulls(texts))
-    moments = _moments(texts)
-    if moments.count():
+    if not texts.count():
+        return from_numbers(name, texts.cast(pl.Float64), texts)
+    if not texts.str.contains(r"\d").any():
+        lowered = texts.str.to_lowercase()
+        return (
+            from_numbers(name, (lowered == "true").cast(pl.UInt8), texts)
+            if lowered.is_in(["true", "false"]).all()
+            else None
+        )
+    some = texts.drop_nulls().head(200)
+    if not some.cast(pl.Float64, strict=False).count() * 2 > len(some) and some.str.contains(
+        f"^(?:{TIME})$"
+    ).sum() * 2 >= len(some):
+        moments, order = read_times(texts, style.date_order)
+        decisions |= {"date_order": order} if order else {}
         return _with_unreadable(times(name, moments), texts)
-    if 2 * texts.str.contains(_NUMBER_LIKE).sum() > texts.count():
-        return _with_unreadable(Column(name, "number", np.zeros(len(texts)), np.ones(len(texts), bool)), texts)
+    if style.trust_points and texts.cast(pl.Float64, strict=False).count() == texts.count():
+        style = replace(style, decimal=".")
+    numerals = read_numerals(texts, style.decimal, style.elsewhere, style.doubt_points)
+    if numerals.values.is_finite().any() or 2 * texts.str.contains(VALUE).sum() > texts.count():
+        decisions |= numerals.decisions
+        return from_numbers(name, numerals.values, texts)
     return None
 
 
-def _moments(texts: pl.Series) -> pl.Series:
-    spaced = pl.first().str.replace("T", " ", literal=True)
-    readings = [spaced.str.to_datetime(pattern, time_unit="us", strict=False) for pattern in _TIME_FORMATS]
-    dated = texts.set(~texts.str.contains(r"^\d{4}-").fill_null(False), None)
-    plain = dated.to_frame().select(pl.coalesce(readings)).to_series()
-    return plain if plain.count() else dated.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", time_unit="us", strict=False)
+def from_numbers(name: str, numbers: pl.Series, texts: pl.Series) -> Column:
+    return _with_unreadable(Column(name, "number", numbers.fill_null(0).to_numpy(), nulls(numbers)), texts)
 
 
 def _with_unreadable(column: Column, texts: pl.Series) -> Column:

@@ -122,9 +122,17 @@ def made_up(variables: Sequence[Variable], values: Sequence[Floats]) -> Sample:
 
 
 def draw(
-    table: Table, formula: Formula, options: RowOptions, arrays: Mapping[str, Column], screen: bool = True
+    table: Table,
+    formula: Formula,
+    options: RowOptions,
+    arrays: Mapping[str, Column],
+    screen: bool = True,
+    keys: bool = True,
 ) -> Sample:
-    """The sample for a new fit. Without `screen`, a table of plain numbers is taken on trust."""
+    """The sample for a new fit. Without `screen`, a table of plain numbers is taken on trust.
+
+    With `keys`, a predictor whose cells are codes such as 007 is a category.
+    """
     if not table.length:
         raise DataError("The data have no rows.")
     needed = formula.columns
@@ -133,7 +141,7 @@ def draw(
             None, table.length, numeric_variables(formula), table.matrix, options, None, False, True, (), None
         )
     wanted = needed
-    as_text = formula.declared_categories
+    as_text = formula.declared_categories | (table.keys_among(formula.bare_predictors) if keys else frozenset())
     if options is not NO_OPTIONS:
         as_text = as_text.union(set(options.labels).difference(needed)).difference(options.computed)
         needed = names(*map(Name, needed + options.labels), *options.weight_nodes)
@@ -176,9 +184,9 @@ def draw(
 
 def draw_numbers(table: Table, formula: Formula, options: RowOptions, arrays: Mapping[str, Column]) -> Sample:
     """A screened sample of numeric variables that has its own copy of them, for fits that pass over it many times."""
-    sample = draw(table, formula, options, arrays, screen=bool(options.weight_nodes))
+    sample = draw(table, formula, options, arrays, bool(options.weight_nodes), keys=False)
     if not sample.screened and not all(np.isfinite(values).all() for values in sample.inputs()):
-        sample = draw(table, formula, options, arrays)
+        sample = draw(table, formula, options, arrays, keys=False)
     for variable in sample.variables:
         if variable.levels:
             raise not_numbers(sample.columns[names(variable.node)[0]], formula.text)
@@ -218,7 +226,7 @@ def replay(
             sieve.require_finite(variable.label, variable.node, frozen=True)
     readers = _readers(variables, codes, options.weighting, columns, True)
     keep = None if sieve.keep.all() else sieve.keep
-    findings = tuple(sieve.findings)
+    findings = (*table.findings(list(headers.values())), *sieve.findings)
     return Sample(columns, table.length, tuple(variables), readers, options, keep, True, owned, findings, table.lines)
 
 

@@ -91,8 +91,9 @@ class Screen:
                 found = named_rows(self._table, bad)
                 first = found["rows"][0] - 1
                 raise DataError(
-                    "In {place}, the column '{name}' has '{cell}', which is not {kind}. Correct such cells, or "
-                    "exclude their rows ({rows}). If the column holds categories, write C({spelt}).",
+                    "In {place}, the column '{name}' has '{cell}', which is not {kind}. Correct such cells (rows "
+                    "{rows}). {advice} If the column holds categories, write C({spelt}).",
+                    advice=self._table.unreadable_advice(column.spelling(first)[:60]),
                     place=self._table.place(first),
                     name=name,
                     cell=column.spelling(first)[:60],

@@ -160,3 +160,14 @@ def _any(mask: Mask) -> Mask | None:
 
 def _unusable(name: str, kind: object) -> DataError:
     return DataError("The column '{name}' holds {kind}, not numbers, categories or times.", name=name, kind=str(kind))
+
+
+def to_series(column: Column) -> pl.Series:
+    values = pl.Series(column.name, np.array(column.values[:]))
+    if column.kind == "category":
+        values = pl.Series(column.name, column.levels or [""]).gather(values.clip(0))
+    elif column.kind != "number":
+        unit: Any = {10**3: "ms", 10**6: "us", 10**9: "ns"}.get(column.ticks_per_second, "ms")
+        values = values * (1000 if column.ticks_per_second == 1 else 1)
+        values = values.cast(pl.Duration(unit) if column.kind == "duration" else pl.Datetime(unit, column.zone))
+    return values.scatter(np.flatnonzero(column.absent()), None)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from leastwise.base.errors import DataError
-from leastwise.tables.files import open_file
+from leastwise.tables.files.opening import open_file
 from leastwise.tables.frames import in_order, open_frame
 from leastwise.tables.table import Table
 
@@ -16,7 +16,7 @@ def open_table(data: Any, unnamed: Sequence[str] | None = None) -> Table:
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike):
-        return open_file(Path(data).expanduser())
+        return open_file(data if isinstance(data, str) else Path(data))
     frame = open_frame(data)
     if frame is not None:
         return frame

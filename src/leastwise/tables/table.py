@@ -1,18 +1,21 @@
 """What every source of data looks like once it is open."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from typing import Any, Self, TypeAlias
 
 import polars as pl
 
+from leastwise.base.advice import reading
 from leastwise.base.arrays import Ints
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError
+from leastwise.base.names import match
 from leastwise.base.records import Finding
 from leastwise.base.text import say
-from leastwise.tables.series import to_column
+from leastwise.tables.series import to_column, to_series
 
 Lines: TypeAlias = range | Ints  # where each row stands in the user's file
 
@@ -26,13 +29,21 @@ class Table(ABC):
     implicit: tuple[str, ...] = ()  # columns that count only where they are named
     lines: Lines | None = None
     path: str | None = None
+    alternatives: Callable[[], Iterable["Table"]] = tuple  # other ways to read the same file
 
     def columns(self, wanted: Sequence[str], as_text: frozenset[str] = frozenset()) -> dict[str, Column]:
         """Those in `as_text` are wanted as categories, so a file's spelling of them is kept."""
         if len(set(self.names)) < len(self.names):
             for name in wanted:
                 if self.names.count(name) > 1:
-                    raise DataError("Two columns are called '{name}'. Rename one of them.", name=name)
+                    raise DataError(
+                        "Two columns are called '{name}'. Write {name}_1 or {name}_2; or if they are replicates, "
+                        "give {how}."
+                        if f"{name}_1" in self.names
+                        else "Two columns are called '{name}'. Rename one of them.",
+                        name=name,
+                        how=reading("replicates", [name]),
+                    )
         return {name: self.column(name, name in as_text) for name in wanted}
 
     @abstractmethod
@@ -46,15 +57,50 @@ class Table(ABC):
         """A column as it was given, for passing on."""
         return self.spelt(name)
 
+    def keys_among(self, names: Sequence[str]) -> frozenset[str]:
+        """The columns that hold codes such as 007, which look like numbers but are not."""
+        return frozenset()
+
+    def mentions(self, formula: str) -> int:
+        """How many of the columns a formula seems to name."""
+        words = re.findall(r"[^\s~+*/^:(),`-]+", formula)
+        return sum(bool(match(word, self.names)) for word in words) + sum(
+            " " in name and name in formula for name in self.names
+        )
+
+    def facing(self, formula: str) -> "Table":
+        """This table; or if it has none of the formula's names, the way of reading its file that has most."""
+        if self.alternatives is tuple or self.mentions(formula.partition("~")[0]):
+            return self
+        return max([self, *self.alternatives()], key=lambda table: table.mentions(formula))
+
+    def unreadable_advice(self, cell: str) -> str:
+        return say("Or exclude such rows, which can bias the fit.")
+
     def reserving(self, *names: str) -> Self:
         """The same table, with these columns kept out of a formula's dot."""
         table = copy(self)
         table.implicit = self.implicit + names
         return table
 
+    def to_polars(self) -> pl.DataFrame:
+        """The table as a fit would see it. A column that cannot be used stays text."""
+        return pl.DataFrame({name: self._as_seen(name) for name in self.names if self.names.count(name) == 1})
+
+    def _as_seen(self, name: str) -> pl.Series:
+        try:
+            column = self.column(name, name in self.keys_among([name]))
+        except DataError:
+            return self.spelt(name)
+        return self.spelt(name) if column.unreadable is not None else to_series(column)
+
     def joined(self, results: pl.DataFrame) -> pl.DataFrame:
         """The table's own columns, followed by some results."""
-        own = {f"{name}_given" if name in results else name: self.original(name) for name in self.names if name}
+        own = {
+            f"{name}_given" if name in results else name: self.original(name)
+            for name in self.names
+            if name and self.names.count(name) == 1
+        }
         return pl.DataFrame(own).hstack(results)
 
     def beside(self, name: str, values: Any, as_text: bool = False) -> Column:

@@ -1,0 +1,81 @@
+"""Dates and times from text."""
+
+import polars as pl
+
+from leastwise.tables.numerals import Ambiguous, first_index
+from leastwise.tables.vocabulary import CLOCK, MONTHS, TIME
+
+_CLOCK_PARTS = (
+    r"(?P<hour>\d+):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?:[.,](?P<fraction>\d+))?\s?(?:(?P<half>[ap])\.?m\.?)?"
+    r"\s?(?P<zone>z|utc|gmt|[-+]\d\d:?(?:\d\d)?)?$"
+)
+_MONTH_NUMBERS = {name: f"{number:02}" for number, name in enumerate(MONTHS.split(), 1)}
+_MONTH = rf"({MONTHS.replace(' ', '|')})[a-z]*\.?"
+
+
+def read_times(texts: pl.Series, order: str | None) -> tuple[pl.Series, str | None]:
+    """Datetimes, or for times without a date durations; null where a cell is neither.
+
+    Also the order, if it mattered.
+    """
+    if texts.drop_nulls().head(1).str.contains(r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,6})?$").any():
+        usual = texts.str.replace("T", " ", literal=True).str.to_datetime(
+            "%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False
+        )
+        if usual.count() == texts.count():
+            return usual, None
+    texts = texts.set(~texts.str.contains(f"^(?:{TIME})$").fill_null(False), None)
+    cells = texts.str.to_lowercase().str.replace_all("：", ":", literal=True)
+    clock = cells.str.extract_groups(_CLOCK_PARTS).struct.unnest()
+    elapsed, is_clock = _elapsed(clock), texts.str.contains(f"^{CLOCK}$")
+    if is_clock.all():
+        return elapsed, None
+    days, order = _days(cells.str.replace(rf",?[t ]*{_CLOCK_PARTS}", ""), order)
+    moments = days + elapsed.zip_with(clock["hour"].is_not_null(), pl.Series([0], dtype=pl.Duration("us")))
+    if not clock["zone"].count():
+        return moments, order
+    # Beside times with a zone, one without is not understood.
+    zone = clock["zone"].str.replace(r"^[a-z]+$", "+00").str.replace(":", "").str.pad_end(5, "0").cast(pl.Int64)
+    offset = (zone.abs() // 100 * 60 + zone.abs() % 100) * zone.sign() * 60_000_000
+    return (moments - offset.cast(pl.Duration("us"))).dt.replace_time_zone("UTC"), order
+
+
+def _elapsed(clock: pl.DataFrame) -> pl.Series:
+    hour, minute, second = (pl.col(name).cast(pl.Int64, strict=False) for name in ("hour", "minute", "second"))
+    hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (pl.col("half") == "p"))
+    # With a fraction and no third part, as in 12:30.5, the parts are minutes and seconds.
+    is_short = second.is_null() & pl.col("fraction").is_not_null()
+    seconds = pl.when(is_short).then(hour * 60 + minute).otherwise(hour * 3600 + minute * 60 + second.fill_null(0))
+    micro = pl.col("fraction").fill_null("").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False)
+    is_valid = (minute < 60) & (second.fill_null(0) < 61) & (hour < 10**6)
+    return clock.select(pl.when(is_valid).then(seconds * 10**6 + micro).cast(pl.Duration("us"))).to_series()
+
+
+def _days(cells: pl.Series, order: str | None) -> tuple[pl.Series, str | None]:
+    cells = cells.str.replace(r"^(?:[a-z]+day|mon|tue|wed|thu|fri|sat|sun),? ", "").str.replace(
+        r"(\d)(?:st|nd|rd|th)", "$1"
+    )
+    is_named = cells.str.contains("[a-z]{3}")
+    cells = cells.str.replace(rf"^{_MONTH}[- ](\d{{4}})$", "1 $1 $2").str.replace(rf"^{_MONTH}[- ](\d\d?)\b", "$2 $1")
+    cells = cells.str.replace(_MONTH, " $1 ").str.replace_many(_MONTH_NUMBERS)
+    parts = cells.str.extract_groups(r"^(\d+)\D+(\d+)(?:\D+(\d+))?\D*$").struct.unnest()
+    first, second, third = (column.cast(pl.Int32, strict=False) for column in parts)
+    year_first = parts.to_series().str.len_chars() == 4
+    is_open = ~year_first & ~is_named & first.is_not_null()
+    decided = None
+    if (differing := is_open & (first != second)).any():
+        shown = [name for name, part in (("dmy", first), ("mdy", second)) if (is_open & (part > 12)).any()]
+        if not shown and cells.filter(is_open).str.contains(".", literal=True).all():
+            shown = ["dmy"]  # nobody writes the month first with points
+        if order is None and len(shown) != 1:
+            raise Ambiguous("date", first_index(differing))
+        decided = order or shown[0]
+    swapped = is_open & (decided == "mdy")
+    year = first.zip_with(year_first, third)
+    year = year + 100 * (year < 100).cast(pl.Int32) * (19 + (year < 69).cast(pl.Int32))
+    month, day = (
+        first.zip_with(swapped, second),
+        third.fill_null(1).zip_with(year_first, second.zip_with(swapped, first)),
+    )
+    spelt = year.cast(pl.String).str.zfill(4) + "-" + month.cast(pl.String) + "-" + day.cast(pl.String)
+    return spelt.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False), decided
