@@ -19,6 +19,8 @@ from leastwise.report.terminal import as_text
 from leastwise.tables.table import Table
 from leastwise.tables.writing import check_table_name, write_table
 
+STDIN = "<standard input>"
+
 
 @Parameter(name="*", group="Rows and weights")
 @dataclass(frozen=True)
@@ -73,7 +75,9 @@ class FileArguments:
     replicates: list[str] | None = None
 
     def open(self, path: str, formula: str | None = None) -> Table:
-        table = read(path, **{**vars(self), "replicates": split_commas(self.replicates or ())})
+        table = read(
+            "-" if path == STDIN else path, **{**vars(self), "replicates": split_commas(self.replicates or ())}
+        )
         return table.facing(formula) if formula else table
 
     def open_another(self, path: str, sheet: str | None) -> Table:

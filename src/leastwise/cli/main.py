@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from itertools import pairwise
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -13,6 +14,7 @@ from leastwise.base.errors import LeastwiseError
 from leastwise.base.text import printable
 from leastwise.base.version import __version__
 from leastwise.cli.calibrate import calibrate
+from leastwise.cli.common import STDIN
 from leastwise.cli.compare import compare
 from leastwise.cli.curve import curve
 from leastwise.cli.fit import fit
@@ -37,6 +39,10 @@ app.command(predict)
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and give its exit status."""
+    # The parser would take a lone hyphen for an option.
+    arguments = [
+        STDIN if text == "-" and not before.startswith("--") else text for before, text in pairwise(["", *arguments])
+    ]
     token = on_command_line.set(True)
     try:
         app(arguments, exit_on_error=False, print_error=False)

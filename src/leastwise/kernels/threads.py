@@ -2,12 +2,14 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 from leastwise.base.errors import OptionError
 from leastwise.kernels.blocks import BLOCK_ROWS
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _PIECE_CELLS = 1 << 20
@@ -67,3 +69,17 @@ def _share(work: Callable[[slice], Result], cuts: list[slice], threads: int) -> 
     if errors:
         raise errors[min(errors)]
     return [results[index] for index in range(len(cuts))]
+
+
+def mapped_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, with threads that work on the next few items while the caller is busy with one result."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads := min(thread_count(), 8)) as pool:
+        running: deque[Any] = deque()
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

@@ -49,7 +49,11 @@ def bare(texts: pl.Series) -> pl.Series:
     if not texts.str.contains(r"[^-+0-9.,%]").any():
         return texts
     cell = pl.when(cell.str.contains(f"^{NUMBER}$")).then(cell.str.replace_many(_LOOKALIKES))
-    cell = cell.str.replace(r"\s*[×x*]\s*10\^?|[dDE]", "e").str.replace_many(_RAISED).str.replace(r"^\((.*)\)$", "-$1")
+    cell = (
+        cell.str.replace(r"\s*[×x*]\s*10\^?|[dDE]", "e")
+        .str.replace_many(_RAISED)
+        .str.replace(r"^\((.*)\)$|^(.*)-$", "-$1$2")
+    )
     cell = (
         cell.str.replace_all(r"['’\s](\d{3})", "$1")
         .str.replace_all(r"[$€¥£￥]\s?|\s[$€¥£]", "")
@@ -67,6 +71,17 @@ def evidence(cells: pl.Series) -> dict[str, int]:
         )
         counts[mark] = int((is_shown & ~cells.str.contains(_doubtful(".,"))).sum())
     return counts
+
+
+def firm_marks(cells: pl.Series) -> list[str]:
+    """The decimal mark that bare cells show beyond doubt, if any. One slip of the finger is not enough."""
+    shown = evidence(cells)
+    is_plain = cells.str.contains(r"[.,]\d{3}[.,]").any()
+    rivals = {
+        mark: shown[other] + (not is_plain) * cells.str.contains(_doubtful(other)).sum()
+        for mark, other in _OTHER.items()
+    }
+    return [mark for mark in ".," if shown[mark] >= max(1, rivals[mark]) and shown[mark] > shown[_OTHER[mark]]]
 
 
 def shared_unit(texts: pl.Series) -> str | None:
@@ -136,9 +151,7 @@ def _settle(
     """The decimal mark for cells that do not show it themselves."""
     used = {mark: int(cells.filter(doubtful).str.contains(mark, literal=True).sum()) for mark in ".,"}
     own = [mark for mark in ".," if shown[mark]]
-    # One slip of the finger must not multiply all the other cells by a thousand.
-    is_firm = len(own) == 1 and (shown[own[0]] >= used[_OTHER[own[0]]] or cells.str.contains(r"[.,]\d{3}[.,]").any())
-    if is_firm:
+    if len(own) == 1 and firm_marks(cells):
         return own[0]
     others = elsewhere()
     if len(others) == 1 and set(own) <= others:

@@ -95,6 +95,8 @@ def find_layout(part: Part, options: ReadOptions, is_delimited: bool) -> Layout:
     if head is not None and below is not None and usual and _are_units(rows[below], rows[head], usual):
         units, first = rows[below], below + 1
     layout = _named(part, None if head is None else rows[head], rows[first:], first, is_delimited)
+    if not layout.columns:
+        raise DataError("It is empty.")
     layout.numeric = [
         i
         for i in layout.columns
@@ -186,7 +188,9 @@ def _are_units(row: Row, header: Row, numeric: Sequence[int]) -> bool:
         or not all(header[i] for i in numeric)
     ):
         return False
-    return 2 * sum(map(is_unit, cells)) >= len(cells) and not any(header[i].endswith((":", "：")) for i in numeric)
+    return 2 * sum(is_unit(cell) for cell in cells if is_text(cell)) >= sum(map(is_text, cells)) and not any(
+        header[i].endswith((":", "：")) for i in numeric
+    )
 
 
 def _named(part: Part, header: Row | None, body: list[Row], first: int, is_delimited: bool) -> Layout:

@@ -58,7 +58,7 @@ def _open(path: str | None) -> IO[bytes]:
     stream.seek(0)
     is_packed = stream.read(2) == b"\x1f\x8b"
     stream.seek(0)
-    return _spooled(gzip.GzipFile(fileobj=stream)) if is_packed else stream
+    return _spooled(gzip.GzipFile(fileobj=stream, mode="rb")) if is_packed else stream
 
 
 def _spooled(stream: io.BufferedIOBase | IO[bytes]) -> IO[bytes]:

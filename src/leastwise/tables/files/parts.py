@@ -39,6 +39,10 @@ class Part(NamedTuple):
         return self if keep.all() else Part(self.cells.filter(keep), line_numbers(self.lines)[keep])
 
 
+def is_text_type(kind: Any) -> bool:
+    return kind in (pl.String, pl.Categorical)
+
+
 def line_numbers(lines: Lines) -> Ints:
     return np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines
 

@@ -4,12 +4,11 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import accumulate, pairwise
 
 from leastwise.base.errors import DataError
 from leastwise.base.text import width
-from leastwise.tables.vocabulary import is_text, is_value
+from leastwise.tables.vocabulary import SUMMARY, is_text, is_value, matches
 
 WIDE_COMMA = "，"  # stands for both kinds of comma, which people mix when they type
 _WORDS = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
@@ -112,12 +111,9 @@ class Aligned:
             cells[place] = f"{cells[place]} {text}".strip()
         if any(cells) or len(spans) > self.width:
             return [cell.strip('"') for cell in (cells if any(cells) else [text for _, _, text in spans])]
-        # Nothing shows which cell is empty, so no value of the row can be used.
-        return (
-            [text.strip('"') for _, _, text in spans]
-            if all(is_text(span[2]) for span in spans)
-            else ["NA"] * self.width
-        )
+        if all(is_text(span[2]) for span in spans) or matches(SUMMARY, spans[0][2]):
+            return [text.strip('"') for _, _, text in spans]
+        return ["NA"] * self.width  # nothing shows which cell is empty, so none can be used
 
 
 def _merit(rows: Sequence[Sequence[str]]) -> float:
@@ -146,10 +142,11 @@ def find_separator(lines: Sequence[str]) -> str:
     merits = {}
     for separator in "\t;；|," + WIDE_COMMA:
         if any(separator in line for line in lines):
-            with suppress(DataError):
-                merits[separator] = _merit(delimited(lines, separator)[0]) or 1e-6 * sum(
-                    separator in line for line in lines
-                )
+            try:
+                rows = delimited(lines, separator)[0]
+            except DataError:  # that is reported later, if this is the separator
+                rows = [line.split(separator) for line in lines]
+            merits[separator] = _merit(rows) or 1e-6 * sum(separator in line for line in lines)
     if max(merits.values(), default=0.0) < 1.6:
         merits[" "] = _merit([*map(Aligned(lines), lines)]) * any(len(line.split()) > 1 for line in lines)
         merits["\x1f"] = _merit([[line.strip().strip('"')] for line in lines]) + 1e-7  # one column

@@ -21,9 +21,9 @@ from leastwise.tables import cells
 from leastwise.tables.cells import Style, without_marks
 from leastwise.tables.files.layout import Layout
 from leastwise.tables.files.options import ReadOptions
-from leastwise.tables.files.parts import Part, Sheet, line_numbers
+from leastwise.tables.files.parts import Part, Sheet, is_text_type, line_numbers
 from leastwise.tables.files.tidying import Tidier
-from leastwise.tables.numerals import Ambiguous, bare, evidence, first_index
+from leastwise.tables.numerals import Ambiguous, bare, firm_marks, first_index
 from leastwise.tables.screening import MOST_NAMED
 from leastwise.tables.series import from_polars, to_series
 from leastwise.tables.table import Lines, Table
@@ -72,7 +72,8 @@ class TextTable(Table):
         return self.names.index(name)
 
     def _pieces(self, name: str, as_text: bool) -> list[pl.Series]:
-        return [part.cells.to_series(self._position(name)) for part in self._parts]
+        pieces = [part.cells.to_series(self._position(name)) for part in self._parts]
+        return [piece.cast(pl.String) if piece.dtype == pl.Categorical else piece for piece in pieces]
 
     def spelt(self, name: str) -> pl.Series:
         return pl.concat([piece.cast(pl.String) for piece in self._pieces(name, True)]).str.strip_chars().alias(name)
@@ -218,28 +219,25 @@ class FileTable(TextTable):
         return self._twins[name] if name in self._twins else self.names.index(name)
 
     @lazy
-    def _shown(self) -> dict[int, dict[str, int]]:
+    def _shown(self) -> set[str]:
         some = self._head.cells.head(5000)
-        return {index: evidence(bare(some.to_series(index))) for index in self.layout.numeric}
+        return {mark for index in self.layout.numeric for mark in firm_marks(bare(some.to_series(index)))}
 
     def _marks(self) -> set[str]:
-        return {
-            mark
-            for counts in self._shown.values()
-            for mark, count in counts.items()
-            if count > counts[",."[mark == ","]]
-        }
+        return self._shown
 
     @lazy
     def _types(self) -> tuple[dict[int, Any], str]:
         """For the columns whose first cells are plain numbers, the type; and the decimal mark."""
         mark = self._style.decimal or ("," if self._marks() == {","} else ".")
-        types = {}
+        types: dict[int, Any] = {}
         for index in self.layout.numeric:
             texts = without_marks(self._head.cells.to_series(index), self._style.missing).drop_nulls()
             is_plain = texts.str.contains(rf"^[-+]?\d*[{mark}]?\d*([eE][-+]?\d+)?$").mean() or 0.0
             if is_plain > 0.99 and not texts.str.contains(r"^0\d+$").any():  # type: ignore[operator]
                 types[index] = pl.Int64 if texts.str.contains(r"^-?\d{16,19}$").any() else pl.Float64
+        for index in set(self.layout.columns).difference(self.layout.numeric):
+            types[index] = pl.Categorical if self._head.cells.to_series(index).n_unique() < 100 else pl.String
         return types, mark
 
     def tidy_parts(self, as_text: set[int]) -> Iterator[Part]:
@@ -248,7 +246,11 @@ class FileTable(TextTable):
         waiting = self._head
         if sheet.rest:
             types, mark = self._types
-            wanted = {index: kind for index, kind in types.items() if self.layout.columns.index(index) not in as_text}
+            wanted = {
+                index: kind
+                for index, kind in types.items()
+                if self.layout.columns.index(index) not in as_text or is_text_type(kind)
+            }
             width = self.layout.width or max(self.layout.columns) + 1
             for part in sheet.rest(width, wanted, mark):
                 yield tidy(waiting, False)

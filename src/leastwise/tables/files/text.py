@@ -13,22 +13,25 @@ import polars as pl
 from leastwise.base.advice import reading
 from leastwise.base.errors import DataError
 from leastwise.base.records import note
+from leastwise.kernels.threads import mapped_ahead
 from leastwise.tables.files.options import ReadOptions
-from leastwise.tables.files.parts import Part, Sheet
+from leastwise.tables.files.parts import Part, Sheet, is_text_type
 from leastwise.tables.files.separators import Aligned, delimited, find_separator
 from leastwise.tables.vocabulary import MISSING_MARKS
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 MOST_LINE_BYTES = 1 << 24
 HEAD_BYTES = 1 << 17
-BLOCK_BYTES = 1 << 24
+BLOCK_BYTES = 1 << 23
 _TAIL_BYTES = 1 << 13  # where totals and notes stand
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")  # as output copied from a terminal has
 _GROUPED_BY_POINT = re.compile(rb"\.\d{3}(?!\d)")
 
 
 def open_text(stream: IO[bytes], options: ReadOptions) -> Sheet:
     import chardet
 
+    stream.seek(0)
     encoding = (
         options.encoding
         or chardet.detect(stream.read(1 << 20), max_bytes=1 << 20, include_encodings=ENCODINGS)["encoding"]
@@ -48,6 +51,7 @@ class _Text:
         if "\n".encode(encoding)[-2:] not in (b"\n", b"\xbf\n") or (b"\r" in opening and b"\n" not in opening):
             stream, encoding = _in_utf8(stream, encoding), "utf-8"  # so that blocks can be cut at a byte
         self._stream, self._encoding, self._missing = stream, encoding, [*MISSING_MARKS, "-", *options.missing]
+        self._has_marks = False  # looking for them is slow, so it waits until one has been seen
         self.size = stream.seek(0, io.SEEK_END)
         self.start = self.size if self.size <= 8 * HEAD_BYTES or options.range else self._end_of_row(0, HEAD_BYTES)
         lines = self._lines(self._read(0, self.start).removeprefix(b"\xef\xbb\xbf"))
@@ -63,7 +67,8 @@ class _Text:
 
     def _lines(self, block: bytes) -> list[str]:
         """A byte that makes no sense matters only if it is in a column that is used."""
-        text = block.decode(self._encoding, "replace").lstrip("\ufeff").rstrip("\x1a\0")
+        text = block.decode(self._encoding, "replace").lstrip("\ufeff").rstrip("\x1a")
+        text = _COLOURS.sub("", text.replace("\0", ""))
         return re.split(r"\r*\n|\r", text.removesuffix("\n").rstrip("\r")) if text else []
 
     def _end_of_row(self, start: int, least: int) -> int:
@@ -85,51 +90,69 @@ class _Text:
             return Part.of_rows([*map(self._aligned, lines)], range(first, first + len(lines)))
         return Part.of_rows(*delimited(lines, self.separator, first))
 
-    def rest(self, width: int, types: Mapping[int, Any], decimal: str) -> Iterator[Part]:
-        start, line = self.start, self._next_line
-        while start < self.size:
-            left = self.size - start
+    def _blocks(self) -> Iterator[tuple[bytes, bool]]:
+        """Each with whether it is the last."""
+        start = self.start
+        while (left := self.size - start) > 0:
             stop = (
                 self.size if left < 2 * _TAIL_BYTES else self._end_of_row(start, min(BLOCK_BYTES, left - _TAIL_BYTES))
             )
-            block = self._read(start, stop)
-            cells = None if stop == self.size else self._by_polars(block, width, types, decimal)
-            if cells is None:
-                lines = self._lines(block)
-                yield self._by_python(lines, line)
+            yield self._read(start, stop), stop == self.size
+            start = stop
+
+    def rest(self, width: int, types: Mapping[int, Any], decimal: str) -> Iterator[Part]:
+        def parsed(item: tuple[bytes, bool]) -> pl.DataFrame | bytes:
+            cells = None if item[1] else self._by_polars(item[0], width, types, decimal)
+            return item[0] if cells is None else cells
+
+        line = self._next_line
+        for block in mapped_ahead(parsed, self._blocks()):
+            if isinstance(block, bytes):
+                yield self._by_python(lines := self._lines(block), line)
+                line += len(lines)
             else:
-                yield Part(cells, range(line, line + cells.height))
-            start, line = stop, line + (len(lines) if cells is None else cells.height)
+                yield Part(block, range(line, line + block.height))
+                line += block.height
 
     def _by_polars(self, block: bytes, width: int, types: Mapping[int, Any], decimal: str) -> pl.DataFrame | None:
         """None unless each line is one row."""
-        separator = self.separator
-        if not re.match("(?i)utf-?8", self._encoding) and not block.isascii():
-            block = block.decode(self._encoding, "replace").encode()
+        separator, is_foreign = self.separator, not re.match("(?i)utf-?8", self._encoding) and not block.isascii()
+        # Decoding only the distinct texts is far quicker. It is safe unless the separator can be half of a character.
+        is_deferred = is_foreign and separator in ",;\t"
+        if is_foreign:
+            block = block.decode("latin-1" if is_deferred else self._encoding, "replace").encode()
         if self._aligned:
             return _split_at_spaces(block, self._aligned)
         if len(separator.encode()) > 1:
-            block, separator = (
-                block.replace(separator.encode(), plain := b",;"[separator == "；" :][:1]),
-                plain.decode(),
-            )
+            plain = ",;"[separator == "；"]
+            block, separator = block.replace(separator.encode(), plain.encode()), plain
         # With a decimal comma polars would take a point for one too, where it may stand for thousands.
-        attempts = [{}] if decimal == "," and _GROUPED_BY_POINT.search(block) else [types, {}]
-        for wanted in attempts:
+        is_doubtful, has_quotes = decimal == "," and b"." in block and _GROUPED_BY_POINT.search(block), b'"' in block
+        marks = [mark for mark in self._missing if mark != "-" or not any(map(is_text_type, types.values()))]
+        for wanted, nulls in [(types, None), (types, marks), ({}, None)][2 if is_doubtful else self._has_marks :]:
             with suppress(pl.exceptions.PolarsError):
                 cells = pl.read_csv(
                     block,
                     has_header=False,
                     separator=separator,
+                    quote_char='"' if has_quotes else None,
                     schema={str(index): wanted.get(index, pl.String) for index in range(width)},
-                    null_values=[mark for mark in self._missing if wanted and (mark != "-" or len(wanted) == width)]
-                    or None,
+                    null_values=nulls,
                     decimal_comma=decimal == "," != separator,
-                    encoding="utf8-lossy",
+                    encoding="utf8" if wanted else "utf8-lossy",
                 )
-                if b'"' not in block or np.count_nonzero(np.frombuffer(block, np.uint8) == 10) == cells.height:
-                    return cells
+                self._has_marks = self._has_marks or nulls is not None
+                if not has_quotes or np.count_nonzero(np.frombuffer(block, np.uint8) == 10) == cells.height:
+                    return pl.DataFrame([*map(self._decoded, cells)]) if is_deferred else cells
         return None
+
+    def _decoded(self, column: pl.Series) -> pl.Series:
+        if not is_text_type(column.dtype):
+            return column
+        distinct = column.unique().cast(pl.String)
+        old = distinct.filter(distinct.str.contains(r"[^\x00-\x7f]"))
+        new = [text.encode("latin-1").decode(self._encoding, "replace") for text in old]
+        return column.cast(pl.String).replace(old, new).cast(column.dtype) if new else column
 
 
 def _split_at_spaces(block: bytes, aligned: Aligned) -> pl.DataFrame:
@@ -152,9 +175,10 @@ def spool() -> IO[bytes]:
 
 def _in_utf8(stream: IO[bytes], encoding: str) -> IO[bytes]:
     copy = spool()
-    with io.TextIOWrapper(stream, encoding, "replace") as text:
-        while chunk := text.read(1 << 22):
-            copy.write(chunk.encode())
+    text = io.TextIOWrapper(stream, encoding, "replace")
+    while chunk := text.read(1 << 22):
+        copy.write(chunk.encode())
+    text.detach()
     return copy
 
 

@@ -123,12 +123,11 @@ class Tidier:
         labelled = np.zeros(cells.height, bool)
         for index in self._labels:
             column = cells.to_series(index)
-            distinct = column.filter(column.str.len_bytes() < 40).unique() if cells.height > 10_000 else column.unique()
-            found = (
-                [text for text in distinct.drop_nulls() if matches(SUMMARY, text.strip())]
-                if len(distinct) < 500
-                else distinct.filter(distinct.str.strip_chars().str.contains(SUMMARY)).to_list()
-            )
+            distinct = (column if column.dtype == pl.String else column.unique()).cast(pl.String).drop_nulls()
+            if len(distinct) < 500:  # too few to repay compiling the pattern
+                found = [text for text in set(distinct) if matches(SUMMARY, text.strip())]
+            else:
+                found = distinct.filter(distinct.str.strip_chars().str.contains(SUMMARY)).unique().to_list()
             labelled |= bool(found) and column.is_in(found).fill_null(False).to_numpy()
         places, data = (
             np.flatnonzero(labelled & keep),
