@@ -20,6 +20,7 @@ try:
     from leastwise.api.loading import load
     from leastwise.api.ranking import Ranking, shapes
     from leastwise.api.reading import read
+    from leastwise.api.reporting import language
     from leastwise.api.selection import Selection
     from leastwise.base.errors import (
         ConvergenceError,
@@ -64,6 +65,7 @@ __all__ = [
     "deming",
     "geometric_mean",
     "huber",
+    "language",
     "linear",
     "load",
     "orthogonal",

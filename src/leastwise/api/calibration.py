@@ -12,6 +12,7 @@ from leastwise.api import stored
 from leastwise.api.inputs import prepare
 from leastwise.api.linear_fit import LinearFit
 from leastwise.api.plain import plain
+from leastwise.api.reporting import Contents
 from leastwise.base.errors import DataError, OptionError
 from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding, warning
@@ -26,10 +27,12 @@ from leastwise.calibration.weighting import (
 )
 from leastwise.linear.distributions import check_level, ratio
 from leastwise.linear.intervals import check_readings
-from leastwise.report.calibration import calibration_document
-from leastwise.report.document import Block
+from leastwise.report.calibration import calibration_document, inversion_section
+from leastwise.report.document import Block, Figure
+from leastwise.report.figures import standards_figure, units_of, with_unknowns
 from leastwise.tables.options import Weighting
 from leastwise.tables.results import result_table
+from leastwise.tables.sample import Sample
 from leastwise.tables.sources import open_table
 
 
@@ -43,6 +46,7 @@ class Calibration(LinearFit):
     tolerance: float
     _candidates: list[list[Any]]
     _recipe: tuple[float, float, int]
+    _unknowns: pl.DataFrame | None = None
 
     @property
     def weightings(self) -> pl.DataFrame:
@@ -109,6 +113,24 @@ class Calibration(LinearFit):
         standards = None if self._rows is None else self.standards()
         parts = (self.coefficients, self.statistics, self.weightings, standards, self.tolerance, self.limits)
         return calibration_document(self._model, *parts)
+
+    def with_unknowns(self, results: pl.DataFrame) -> Self:
+        """The calibration with the results of `quantify` or `invert`, which its plot and its report then show."""
+        return self._with(_unknowns=results.clone())
+
+    def contents(self, steps: bool = False, checks: bool = True) -> Contents:
+        contents = super().contents(steps, checks)
+        if self._unknowns is not None:
+            contents.answers = inversion_section(self._unknowns, self.predictors[0], self.level, self.predicted)
+        return contents
+
+    def _main_figure(self, sample: Sample | None) -> Figure:
+        figure = super()._main_figure(sample)
+        return figure if self._unknowns is None else with_unknowns(figure, self._unknowns)
+
+    def _more_figures(self, sample: Sample) -> dict[str, Figure]:
+        errors = standards_figure(self.standards(), self.tolerance, self.predictors[0], units_of(self.findings))
+        return {"standards": errors, **super()._more_figures(sample)}
 
     def _stored(self) -> dict[str, Any]:
         own = {"tolerance": self.tolerance, "weightings": self._candidates, "limits": self._recipe}

@@ -5,17 +5,21 @@ from typing import Any
 
 import polars as pl
 
-from leastwise.api.fit import Findings, Fit
+from leastwise.api.fit import Findings
+from leastwise.api.reporting import Contents
+from leastwise.api.shown_fit import ShownFit
 from leastwise.base.arrays import Floats
 from leastwise.checks.review import Review, Subject, review
 from leastwise.linear import influence, replicates
 from leastwise.linear.influence import Press
 from leastwise.linear.replicates import LackOfFit
-from leastwise.report.checks import verdict_section
-from leastwise.report.document import Block
+from leastwise.report.checks import diagnostics_section, verdict_section
+from leastwise.report.document import Aside, Block, Figure, Heading
+from leastwise.report.figures import check_figures
+from leastwise.tables.sample import Sample
 
 
-class CheckedFit(Fit):
+class CheckedFit(ShownFit):
     """A saved fit holds no rows, so it needs the `data` that it was fitted to."""
 
     @abstractmethod
@@ -40,6 +44,22 @@ class CheckedFit(Fit):
         result = self._review(None)
         findings = [*self.findings, *result.findings()]
         return verdict_section(result, findings), Findings(findings)
+
+    def contents(self, steps: bool = False, checks: bool = True) -> Contents:
+        contents = super().contents(steps, checks=False)
+        if checks and self._own_sample():
+            result = self._review(None)
+            contents.findings = findings = [*self.findings, *result.findings()]
+            contents.verdict, (title, *table) = verdict_section(result, findings), diagnostics_section(result.table())
+            contents.checks = [Aside(title.text if isinstance(title, Heading) else "", table)]
+        return contents
+
+    def _more_figures(self, sample: Sample) -> dict[str, Figure]:
+        return dict(
+            zip(
+                ("residuals", "order", "normal", "influence"), check_figures(self._subject(None).geometry), strict=False
+            )
+        )
 
     def diagnostics(self, data: Any = None, *, shapiro_wilk: bool = False) -> pl.DataFrame:
         """Every test behind `check`, passed or not: `check, test, predictor, statistic, df, p_value, verdict`."""

@@ -10,7 +10,6 @@ import polars as pl
 
 from leastwise.api.checked import CheckedFit
 from leastwise.api.stored_curve import restore_curve, store_curve
-from leastwise.api.table_fit import TableFit
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
 from leastwise.base.lazy import lazy
@@ -27,7 +26,7 @@ from leastwise.report.document import Block
 from leastwise.tables.sample import Sample
 
 
-class CurveFit(CheckedFit, TableFit):
+class CurveFit(CheckedFit):
     """What `leastwise.curve` returns. `terms` are the parameters, and `shape` is None for a typed model.
 
     A parameter that was fixed, or that ended on a bound, has no standard error; one that the data cannot determine

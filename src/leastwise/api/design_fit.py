@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from leastwise.api.shown_fit import ShownFit
 from leastwise.api.stored import store
 from leastwise.api.stored_linear import restore_linear, store_linear
-from leastwise.api.table_fit import TableFit
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.lazy import lazy
 from leastwise.base.records import TestResult
@@ -23,7 +23,7 @@ from leastwise.report.equations import linear_equation
 from leastwise.tables.sample import Sample
 
 
-class DesignFit(TableFit):
+class DesignFit(ShownFit):
     _model: LinearModel
     _rows: Rows | None
 

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from leastwise.api import stored
-from leastwise.api.table_fit import TableFit
+from leastwise.api.reporting import Contents
+from leastwise.api.shown_fit import ShownFit
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
 from leastwise.base.lazy import lazy
@@ -25,14 +26,15 @@ from leastwise.formula.tree import Node
 from leastwise.linear.delta import lengths
 from leastwise.linear.distributions import check_level, ratio, t_p_value
 from leastwise.linear.intervals import interval_margins, outside, prediction_table
-from leastwise.report.both_errors import line_document, line_equation
-from leastwise.report.document import Block
+from leastwise.report.both_errors import agreement_section, bland_altman_section, line_document, line_equation
+from leastwise.report.document import Block, Figure
+from leastwise.report.figures import bland_altman_figure, with_identity
 from leastwise.tables.options import RowOptions, Weighting
 from leastwise.tables.results import result_table
 from leastwise.tables.sample import Sample
 
 
-class LineFit(TableFit):
+class LineFit(ShownFit):
     """What `deming`, `york`, `passing_bablok` and their kin return. `method` says which it was.
 
     Lines from ranks have intervals, but no standard errors or p-values. Their predictions rest on a seeded bootstrap.
@@ -137,6 +139,21 @@ class LineFit(TableFit):
     def document(self) -> list[Block]:
         equation = line_equation(self._line, self._variables[0], self._ranges)
         return line_document(self.formula, self.response, equation, self._line, self.coefficients, self.statistics)
+
+    def contents(self, steps: bool = False, checks: bool = True) -> Contents:
+        contents = super().contents(steps, checks)
+        limits = bland_altman_section(self.bland_altman()) if self._pairs else []
+        contents.answers = [*agreement_section(self.agreement(), self.level), *limits]
+        return contents
+
+    def _main_figure(self, sample: Sample | None) -> Figure:
+        return with_identity(super()._main_figure(sample))
+
+    def _more_figures(self, sample: Sample) -> dict[str, Figure]:
+        return {"bland-altman": self.bland_altman_figure(False), **super()._more_figures(sample)}
+
+    def bland_altman_figure(self, relative: bool) -> Figure:
+        return bland_altman_figure(*agreement.differences(self._own_pairs(None), relative), self.bland_altman(relative))
 
     @lazy
     def _resampled(self) -> Line:

@@ -1,11 +1,13 @@
 """The result of a linear regression."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from math import copysign
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from leastwise.api.checked import CheckedFit
@@ -18,19 +20,24 @@ from leastwise.base.lazy import lazy
 from leastwise.base.records import TestResult, note
 from leastwise.checks.collinearity import check_collinearity
 from leastwise.checks.review import Review, Subject
+from leastwise.formula.design import INTERCEPT
 from leastwise.linear import anova
 from leastwise.linear.centred import Centred, centred_sums
 from leastwise.linear.geometry import linear_geometry
 from leastwise.linear.inference import Statistics, statistics
 from leastwise.linear.rows import problem_of
 from leastwise.linear.solve import Problem
-from leastwise.report.document import Block
+from leastwise.report.document import Block, Figure
+from leastwise.report.figures import added_variable_figures, coefficient_figure
 from leastwise.report.linear import linear_document
+from leastwise.report.steps import linear_steps, replicate_steps, sums_table
 from leastwise.robust.box_cox import BoxCox, box_cox
 from leastwise.robust.covariance import request_of, with_covariance
 from leastwise.selection import collinearity
 from leastwise.selection.nested import compare_nested
 from leastwise.selection.restriction import restrict
+from leastwise.tables.sample import Sample
+from leastwise.tables.series import to_series
 
 
 class LinearFit(CheckedFit, DesignFit):
@@ -115,6 +122,48 @@ class LinearFit(CheckedFit, DesignFit):
 
     def document(self) -> list[Block]:
         return linear_document(self._model, self.coefficients, self.statistics, self.anova())
+
+    def steps(self) -> list[Block]:
+        model, sample = self._model, self._sample(None)
+        is_weighted = model.options.weighting is not None
+        table = list(sums_table(*sample.inputs()[:2])) if model.is_line and not is_weighted else []
+        blocks = [
+            *linear_steps(
+                self.centred, self.response, self.estimates, self.statistics, table, model.design.intercept, is_weighted
+            )
+        ]
+        with suppress(UnavailableError):
+            result = self.lack_of_fit()
+            readings = pl.DataFrame(
+                [
+                    to_series(sample.columns[name]).alias(name).gather(sample.row_numbers() - 1)
+                    for name in self.predictors
+                ]
+            )
+            if all(kind.is_numeric() or kind == pl.String for kind in readings.dtypes) and readings.width:
+                extra = {"<y>": sample.inputs()[len(self._variables) - 1], "<fit>": self._fitted(sample)}
+                blocks += replicate_steps(result, readings.hstack(pl.DataFrame(extra)))
+        return blocks
+
+    def _more_figures(self, sample: Sample) -> dict[str, Figure]:
+        found, model = super()._more_figures(sample), self._model
+        if len(self.predictors) < 2 or not found:
+            return found
+        kept = [
+            index
+            for index in np.argsort(self.p_values, kind="stable")
+            if self.terms[index] != INTERCEPT and model.solution.kept[index]
+        ]
+        chosen = sorted(kept[:5])
+        duals, terms = (
+            np.ldexp(self._influences()[chosen], model.solution.exponents[chosen, None]),
+            [self.terms[i] for i in chosen],
+        )
+        added = added_variable_figures(
+            linear_geometry(model, sample), duals, self.estimates[chosen], terms, self.response
+        )
+        found["coefficients"] = coefficient_figure(self.standardised(), self.level)
+        return found | {f"added {term}": figure for term, figure in zip(terms, added, strict=True)}
 
     def _problem(self) -> Problem:
         return problem_of(self._model, self._rows)

@@ -17,6 +17,7 @@ from leastwise.curves.catalogue import CATALOGUE
 from leastwise.curves.straightened import Straightened, is_logged, straightened_sample
 from leastwise.report.curves import linearised_document
 from leastwise.report.document import Block
+from leastwise.report.steps import straightening_steps
 from leastwise.tables.sample import Sample
 
 
@@ -63,6 +64,11 @@ class LinearisedFit(CurveFit):
 
     def document(self) -> list[Block]:
         return linearised_document(self._model, self.coefficients, self.statistics, self.line.document())
+
+    def steps(self) -> list[Block]:
+        return [
+            *straightening_steps(CATALOGUE[str(self.shape)], self.line.steps(), self.line.estimates, self.estimates)
+        ]
 
     def _predict(self, sample: Sample, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
         straight = straightened_sample(sample, self.line._variables[:-1])

@@ -8,13 +8,16 @@ import polars as pl
 
 from leastwise.api.curve_fit import CurveFit
 from leastwise.api.fit import Findings, Immutable
+from leastwise.api.reporting import language, rendered_report
 from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding
 from leastwise.curves.catalogue import CATALOGUE
 from leastwise.report.curves import ranking_section
-from leastwise.report.document import Block
+from leastwise.report.document import Block, Figure
+from leastwise.report.figures import with_rivals
 from leastwise.report.findings import notices
 from leastwise.report.terminal import as_text
+from leastwise.tables.writing import PathLike, write_bytes
 
 
 class Ranking(Immutable):
@@ -47,6 +50,31 @@ class Ranking(Immutable):
 
     def document(self) -> list[Block]:
         return [*ranking_section(self.best.formula, self._table), *notices(self.doubts)]
+
+    def figure(self) -> Figure:
+        leaders = self._table.filter(status="ok")["shape"][:4]
+        return with_rivals(
+            self.best._main_figure(self.best._own_sample()), {name: self._fits[name]._response() for name in leaders}
+        )
+
+    def plot(self, ax: Any = None, lang: str | None = None) -> Any:
+        """A matplotlib figure of the leading curves."""
+        from leastwise.report.drawing import plot
+
+        with language(lang):
+            return plot(self.figure(), ax)
+
+    def report(self, path: PathLike, lang: str | None = None, *, steps: bool = False) -> None:
+        """The report of the best fit, with the ranking."""
+        with language(lang):
+            contents = self.best.contents(steps)
+            contents.answers = [*self.document(), self.figure()]
+            write_bytes(path, rendered_report(path, contents.blocks(), [self.best._path]))
+
+    def _repr_html_(self) -> str:
+        from leastwise.report.html import as_fragment
+
+        return as_fragment([*self.document(), self.figure()])
 
     def __repr__(self) -> str:
         return as_text([*self.document(), *self.best.document(), *self.best.verdict()[0]])

@@ -1,5 +1,9 @@
 """The exceptions that bad input raises."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from leastwise.base.language import translated
 from leastwise.base.text import Said, say
 
 
@@ -7,7 +11,13 @@ class LeastwiseError(Exception):
     """Something was asked that cannot be done; the message says why."""
 
     def __init__(self, template: str, /, **values: object) -> None:
-        super().__init__(say(template, **values) if values else Said(template))
+        super().__init__(
+            say(template, **values)
+            if values
+            else template
+            if isinstance(template, Said)
+            else Said(translated(template))
+        )
 
     @property
     def message(self) -> Said:
@@ -36,3 +46,14 @@ class UnavailableError(LeastwiseError):
 
 class ConvergenceError(LeastwiseError):
     """No minimum of the sum of squares was found."""
+
+
+@contextmanager
+def needs_extra(name: str) -> Iterator[None]:
+    """Around the import of a library that is optional."""
+    try:
+        yield
+    except ImportError:
+        raise UnavailableError(
+            'This needs an extra. In the leastwise folder, run: pip install ".[{name}]"', name=name
+        ) from None

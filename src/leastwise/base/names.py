@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from leastwise.base.errors import DataError, OptionError
+from leastwise.base.language import translated
 from leastwise.base.text import listed, quoted, suggestion
 
 _UNIT = re.compile(r" ?(?:\(.*\)|\[.*\])$")
@@ -46,7 +47,7 @@ def one_of(what: str, value: object, choices: Sequence[str]) -> str:
     if found is None:
         raise OptionError(
             "There is no {what} '{name}'.{hint} The choices are {known}.",
-            what=what,
+            what=translated(what),
             name=str(value),
             hint=suggestion(str(value), choices),
             known=listed(choices, most=len(choices)),

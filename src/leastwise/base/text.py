@@ -4,6 +4,8 @@ import difflib
 import re
 from collections.abc import Iterable, Sequence
 
+from leastwise.base.language import translated
+
 _CONTROL_CODES = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -19,13 +21,15 @@ def printable(text: str) -> str:
 
 
 def say(template: str, /, **values: object) -> str:
-    return Said(template.format_map({k: printable(v) if isinstance(v, str) else v for k, v in values.items()}))
+    return Said(
+        translated(template).format_map({k: printable(v) if isinstance(v, str) else v for k, v in values.items()})
+    )
 
 
 def listed(items: Iterable[object], total: int | None = None, most: int = 12) -> str:
     """Join the first few items with commas, and count the rest."""
     texts = [str(item) for item in items]
-    shown = ", ".join(texts[:most])
+    shown = say(", ").join(texts[:most])
     rest = (len(texts) if total is None else total) - min(most, len(texts))
     return say("{shown} and {rest} more", shown=shown, rest=rest) if rest else shown
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from leastwise.base.arrays import Floats
 from leastwise.base.errors import DataError
-from leastwise.base.text import say
+from leastwise.base.language import later
 from leastwise.formula.tree import Name, Node, Number, apply
 from leastwise.linear.model import LinearModel
 from leastwise.tables.options import Weighting
@@ -57,7 +57,7 @@ def by_replicates(column: str, x: Floats, y: Floats) -> Weighting:
     for (low, high), (before, after) in zip(pairwise(levels), pairwise(deviations), strict=True):
         reached = apply("-", apply("min", apply("max", Name(column), Number(low)), Number(high)), Number(low))
         node = apply("+", node, apply("*", Number((after - before) / (high - low)), reached))
-    return Weighting("weights", apply("^", node, Number(-2.0)), say("1/variance of the replicates"))
+    return Weighting("weights", apply("^", node, Number(-2.0)), later("1/variance of the replicates"))
 
 
 def choose(scores: Floats, worst_errors: Floats, tolerance: float) -> int:

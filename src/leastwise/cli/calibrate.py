@@ -11,7 +11,6 @@ from leastwise.cli.common import ALL_ROWS, FileArguments, Output, RowArguments
 from leastwise.cli.predict import add_unknowns
 from leastwise.cli.results import ResultArguments, show_fit
 from leastwise.report.calibration import addition_section
-from leastwise.tables.writing import refuse_overwriting
 
 
 @Parameter(name="*", group="Tolerance and limits")
@@ -74,10 +73,10 @@ def calibrate(
         chosen["weights"] = rows.weights or "auto"
         fit = calibration.calibrate(formula, source.open(file, formula), level=level, **vars(limits), **chosen)
     if unknowns:
-        if results.save:
-            refuse_overwriting(results.save, [unknowns])
+        after.inputs.append(unknowns)
         table = calibration.quantify(
             fit, source.open_another(unknowns, unknowns_sheet), specimen, interval=results.interval
         )
         add_unknowns(after, fit, table, level, output, [file, unknowns])
+        fit = fit.with_unknowns(table) if isinstance(fit, calibration.Calibration) else fit
     show_fit(Output(results.json), fit, results, after)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any
@@ -13,12 +14,13 @@ from leastwise.api.plain import to_json
 from leastwise.api.reading import read
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
-from leastwise.report.document import Block, Paragraph
+from leastwise.report.document import Block, Figure, Paragraph
 from leastwise.report.findings import row_count
 from leastwise.report.terminal import as_text
 from leastwise.tables.table import Table
 from leastwise.tables.writing import check_table_name, write_table
 
+given_arguments: ContextVar[Sequence[str]] = ContextVar("given_arguments", default=())
 STDIN = "<standard input>"
 
 
@@ -139,6 +141,8 @@ class Output:
     as_json: bool
     values: dict[str, Any] = field(default_factory=dict)
     blocks: list[Block] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)
     files: list[Callable[[], None]] = field(default_factory=list)
 
     def add(self, blocks: Sequence[Block], **values: Any) -> None:

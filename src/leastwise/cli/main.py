@@ -4,17 +4,20 @@ import gc
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
+from contextvars import copy_context
 from itertools import pairwise
 
 from cyclopts import App, CycloptsError, Parameter
 
 from leastwise.base.advice import on_command_line
 from leastwise.base.errors import LeastwiseError
-from leastwise.base.text import printable
+from leastwise.base.language import current_language, speaking
+from leastwise.base.text import printable, say
 from leastwise.base.version import __version__
 from leastwise.cli.calibrate import calibrate
-from leastwise.cli.common import STDIN
+from leastwise.cli.common import STDIN, given_arguments
 from leastwise.cli.compare import compare
 from leastwise.cli.curve import curve
 from leastwise.cli.fit import fit
@@ -39,19 +42,41 @@ app.command(predict)
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and give its exit status."""
-    # The parser would take a lone hyphen for an option.
-    arguments = [
-        STDIN if text == "-" and not before.startswith("--") else text for before, text in pairwise(["", *arguments])
-    ]
-    token = on_command_line.set(True)
-    try:
-        app(arguments, exit_on_error=False, print_error=False)
-    except (LeastwiseError, CycloptsError) as error:
-        print("leastwise: " + "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
-        return BAD_INPUT
-    finally:
-        on_command_line.reset(token)
-    return 0
+    # The language is needed before parsing, for its errors; and the parser would take a lone hyphen for an option.
+    pairs = list(pairwise(["", *arguments]))
+    lang = next(
+        (text.removeprefix("--lang=") for before, text in pairs if before == "--lang" or text.startswith("--lang=")),
+        None,
+    )
+    parsed = [STDIN if text == "-" and not before.startswith("--") else text for before, text in pairs]
+
+    def within_context() -> int:
+        on_command_line.set(True)
+        given_arguments.set(arguments)
+        with speaking(lang), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _complain(str(message))
+            try:
+                app(parsed, exit_on_error=False, print_error=False)
+            except (LeastwiseError, CycloptsError) as error:
+                _complain(str(error) if isinstance(error, LeastwiseError) else _misuse(error))
+                return BAD_INPUT
+        return 0
+
+    return copy_context().run(within_context)
+
+
+def _complain(message: str) -> None:
+    print("leastwise: " + "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+def _misuse(error: CycloptsError) -> str:
+    """The parser speaks only English."""
+    if current_language() == "en":
+        return str(error)
+    subject = getattr(getattr(error, "token", None), "keyword", None) or getattr(error.argument, "name", "")
+    return say(
+        "The command is not right at {subject}. See --help.", subject=subject or " ".join(error.unused_tokens or ())
+    )
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
@@ -38,6 +38,7 @@ def predict(
     specimen: str | None = None,
     output: str | None = None,
     json: bool = False,
+    lang: Literal["en", "zh"] | None = None,
     source: FileArguments = FileArguments(),
 ) -> None:
     """Predict from a saved model, with intervals.
@@ -56,6 +57,7 @@ def predict(
         invert: The table, or --at, has readings of the response: find x from them.
         specimen: With --invert, a column that marks the rows which are replicates of one specimen.
         output: Write the new rows with their predictions to this table.
+        lang: The language of all output.
         json: Print one JSON object.
     """
     if (file is None) == (at is None):

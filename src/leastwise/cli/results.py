@@ -1,15 +1,19 @@
 """What can be asked of any fit, and showing it."""
 
+import shlex
 from dataclasses import dataclass
-from typing import Annotated, Any
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from leastwise.api.checked import CheckedFit
 from leastwise.api.fit import with_messages
+from leastwise.api.reporting import rendered_plot, rendered_report
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
-from leastwise.cli.common import Output, numbers
+from leastwise.cli.common import Output, given_arguments, numbers
 from leastwise.cli.predict import add_predictions, typed_rows
 from leastwise.report.calibration import control_section, inversion_section
 from leastwise.report.checks import diagnostics_section, influence_section, lack_of_fit_section
@@ -17,6 +21,9 @@ from leastwise.report.document import Heading
 from leastwise.report.findings import notices
 from leastwise.report.tables import coefficient_grid, plain_grid, tests_section
 from leastwise.tables.results import result_table
+from leastwise.tables.writing import refuse_overwriting, write_bytes
+
+_MOST_PLOTTED = 100_000
 
 
 @Parameter(name="*", group="Results")
@@ -36,6 +43,10 @@ class ResultArguments:
         diagnostics: List the tests behind the checks.
         shapiro_wilk: The same, with the Shapiro-Wilk test as well.
         no_checks: Do not check the model.
+        steps: Show the worked solution.
+        report: Write a report to this .html, .docx or .md file.
+        plot: Write the main figure to this .png, .svg or .pdf file.
+        lang: The language of all output.
         save: Write the model to this file, for `leastwise predict`.
         json: Print one JSON object.
     """
@@ -52,6 +63,10 @@ class ResultArguments:
     diagnostics: bool = False
     shapiro_wilk: bool = False
     no_checks: bool = False
+    steps: bool = False
+    report: str | None = None
+    plot: str | None = None
+    lang: Literal["en", "zh"] | None = None
     save: str | None = None
     json: bool = False
 
@@ -62,8 +77,9 @@ class ResultArguments:
 
 def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | None = None) -> None:
     """The fit, then what was asked for, and last the verdict, where it stays in sight."""
-    earlier = output.values.pop("findings", [])
-    output.add([] if asked.json else fit.document(), **(fit.to_dict() if asked.json else {}))
+    earlier, before = output.values.pop("findings", []), output.blocks
+    output.blocks = []
+    output.add([], **(fit.to_dict() if asked.json else {}))
     if extras:
         output.add(extras.blocks, **extras.values)
         output.files += extras.files
@@ -98,8 +114,33 @@ def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | 
             raise OptionError("The tests behind the checks are defined for least squares only.")
         table = fit.diagnostics(shapiro_wilk=asked.shapiro_wilk)
         output.add(diagnostics_section(table), diagnostics=table)
-    blocks, findings = (notices(fit.findings), fit.findings) if asked.no_checks else fit.verdict()
-    output.add(blocks, findings=earlier + with_messages(findings))
+    answers, inputs = [*before, *output.figures, *output.blocks], [fit._path, *(extras.inputs if extras else ())]
+    if len({Path(name).resolve() for name in (asked.save, asked.report, asked.plot) if name}) < sum(
+        map(bool, (asked.save, asked.report, asked.plot))
+    ):
+        raise OptionError("Each output needs a name of its own.")
+    if asked.report:
+        contents = fit.contents(asked.steps, not asked.no_checks)
+        contents.answers = answers
+        contents.source.insert(0, (say("Command"), shlex.join(["leastwise", *given_arguments.get()])))
+        output.files.append(
+            partial(write_bytes, asked.report, rendered_report(asked.report, contents.blocks(), inputs))
+        )
+        verdict, findings = contents.verdict, contents.findings
+    else:
+        verdict, findings = (notices(fit.findings), fit.findings) if asked.no_checks else fit.verdict()
+    # Past this many rows, a text plot would cost another pass and show a blot.
+    is_plotted = asked.plot or (not asked.json and fit.statistics.n <= _MOST_PLOTTED)
+    figure = [*output.figures, fit._main_figure(fit._own_sample())][:1] if is_plotted else []
+    if asked.plot:
+        output.files.append(partial(write_bytes, asked.plot, rendered_plot(asked.plot, figure[0], inputs)))
     if asked.save:
-        fit.save(asked.save)
+        refuse_overwriting(asked.save, inputs)
+        output.files.append(partial(fit.save, asked.save))
+    shown = (
+        []
+        if asked.json
+        else [*before, *fit.document(), *figure, *output.blocks, *(fit.steps() if asked.steps else ()), *verdict]
+    )
+    output.blocks, output.values["findings"] = shown, earlier + with_messages(tuple(findings))
     output.show()

@@ -4,6 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 from leastwise.base.errors import OptionError
@@ -60,7 +61,7 @@ def _share(work: Callable[[slice], Result], cuts: list[slice], threads: int) -> 
             if errors:
                 return
 
-    helpers = [threading.Thread(target=serve) for _ in range(threads - 1)]
+    helpers = [threading.Thread(target=copy_context().run, args=(serve,)) for _ in range(threads - 1)]
     for helper in helpers:
         helper.start()
     serve()

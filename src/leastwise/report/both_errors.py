@@ -49,7 +49,9 @@ def line_document(
 ) -> list[Block]:
     grid = coefficient_grid(coefficients, line.df, statistics.level)
     if line.root is None:
-        grid = Grid([*grid.header[:2], *grid.header[5:]], [[*row[:2], *row[5:]] for row in grid.rows])
+        grid = Grid(
+            [*grid.header[:2], *grid.header[5:]], [[*row[:2], *row[5:]] for row in grid.rows], is_estimates=True
+        )
     return [
         Heading(say("{method}: {formula}", method=method_name(line), formula=formula)),
         Paragraph(say("Fitted to {rows}.", rows=row_count(statistics.n))),

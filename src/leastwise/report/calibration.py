@@ -5,6 +5,7 @@ from math import isnan
 
 import polars as pl
 
+from leastwise.base.language import translated
 from leastwise.base.records import Details
 from leastwise.base.text import listed, say
 from leastwise.calibration.control import Control
@@ -43,7 +44,7 @@ def calibration_document(
     ]
     if weightings.height > 1:
         rows = [
-            [say(name), _signed(score), number(worst, 3), say("chosen") if chosen else ""]
+            [translated(name), _signed(score), number(worst, 3), say("chosen") if chosen else ""]
             for name, score, worst, chosen in weightings.iter_rows()
         ]
         rule = say(

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from leastwise.base.language import translated
 from leastwise.base.records import Finding
 from leastwise.base.text import listed, say
 from leastwise.checks.review import Review
@@ -30,7 +31,15 @@ def verdict_section(review: Review, findings: list[Finding]) -> list[Block]:
 def diagnostics_section(table: pl.DataFrame) -> list[Block]:
     header = [say("Check"), say("Test"), say("Predictor"), say("Verdict"), say("Statistic"), "df", "p"]
     rows = [
-        [check_name(check), say(test or ""), subject or "", say(verdict), number(statistic, 4), number(df), p_value(p)]
+        [
+            check_name(check),
+            translated(test or ""),
+            subject or "",
+            translated(verdict),
+            number(statistic, 4),
+            number(df),
+            p_value(p),
+        ]
         for check, test, subject, statistic, df, p, verdict in table.iter_rows()
     ]
     return [Heading(say("Tests behind the checks")), Grid(header, rows, labels=4)]
@@ -89,5 +98,7 @@ def selection_section(method: str, criterion: str, table: pl.DataFrame) -> list[
     if "terms" in table.columns:
         terms = pl.col("terms").list.join(" + ").replace("", "1")
         table = table.head(10).with_columns(terms).drop("rss", "r_squared")
-    title = say("Selection ({method}) by {criterion}", method=say(method), criterion=criterion.upper())
+    else:
+        table = table.with_columns(action=pl.Series([*map(translated, table["action"])]))
+    title = say("Selection ({method}) by {criterion}", method=translated(method), criterion=criterion.upper())
     return [Heading(title), plain_grid(table)]

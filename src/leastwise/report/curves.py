@@ -56,7 +56,7 @@ def _parameter_grid(model: CurveModel, coefficients: pl.DataFrame) -> Grid:
     rows = [
         [*row[:2], say("held"), *[""] * 4] if held else row for row, held in zip(grid.rows, model.held, strict=True)
     ]
-    return Grid([say("Parameter"), *grid.header[1:]], rows)
+    return Grid([say("Parameter"), *grid.header[1:]], rows, is_estimates=True)
 
 
 def curve_document(model: CurveModel, coefficients: pl.DataFrame, statistics: Statistics) -> list[Block]:

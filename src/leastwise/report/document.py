@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
+from leastwise.base.arrays import Floats
 from leastwise.base.records import Severity
 
 
@@ -32,6 +33,7 @@ class Grid:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     labels: int = 1
+    is_estimates: bool = False  # a report shows these rounded, and this grid only on request
 
 
 @dataclass(frozen=True)
@@ -45,4 +47,38 @@ class Notice:
     text: str
 
 
-Block: TypeAlias = Heading | Paragraph | Equation | Grid | Facts | Notice
+@dataclass(frozen=True)
+class Series:
+    """A "band" and "bars" reach from `y` to `top`; "names" are written at their points. `colour` is an index."""
+
+    kind: Literal["points", "marks", "line", "guide", "band", "bars", "names"]
+    x: Floats
+    y: Floats
+    label: str = ""
+    colour: int = 0
+    top: Floats | None = None
+    texts: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Figure:
+    """With `categories`, it lies on its side, and x counts them."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    is_main: bool = False
+    is_logarithmic: bool = False  # in x
+    categories: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Aside:
+    """What a reader opens only if interested."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+Block: TypeAlias = Heading | Paragraph | Equation | Grid | Facts | Notice | Figure | Aside

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
+from leastwise.base.language import later, translated
 from leastwise.base.records import Details, Finding
 from leastwise.base.text import listed, quoted, say
 from leastwise.formula.design import INTERCEPT
@@ -73,8 +74,10 @@ def zero_weight(details: Details) -> str:
 
 @wording
 def time_scale(details: Details) -> str:
-    template = "'{column}' is in {unit} since {origin}." if details["origin"] else "'{column}' is in {unit}."
-    return say(template, column=details["column"], unit=say(details["unit"]), origin=details["origin"])
+    template = (
+        later("'{column}' is in {unit} since {origin}.") if details["origin"] else later("'{column}' is in {unit}.")
+    )
+    return say(template, column=details["column"], unit=translated(details["unit"]), origin=details["origin"])
 
 
 @wording

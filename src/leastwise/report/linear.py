@@ -5,6 +5,7 @@ from math import isnan
 
 import polars as pl
 
+from leastwise.base.language import translated
 from leastwise.base.text import say
 from leastwise.linear.centred import centred_sums
 from leastwise.linear.inference import Statistics
@@ -41,7 +42,9 @@ def rows_and_weights(count: int, weighting: Weighting | None) -> str:
     if weighting.kind == "sd":
         return say("Fitted to {rows}, with known standard deviations {sd}.", rows=row_count(count), sd=weighting.text)
     return say(
-        "Fitted to {rows}, with weights {text} (relative 1/variance).", rows=row_count(count), text=weighting.text
+        "Fitted to {rows}, with weights {text} (relative 1/variance).",
+        rows=row_count(count),
+        text=translated(weighting.label) if weighting.label else weighting.text,
     )
 
 

@@ -1,7 +1,8 @@
 """Numbers as people read them."""
 
 import re
-from math import floor, isnan, log10
+from decimal import Context, Decimal
+from math import floor, isfinite, isnan, log10
 
 UNDEFINED = "-"
 
@@ -45,3 +46,19 @@ def near_one(value: float) -> str:
 
 def percent(level: float) -> str:
     return f"{100 * level:.10g}%"
+
+
+def with_uncertainty(value: float | None, error: float | None, *others: float | None) -> list[str]:
+    """The value, its uncertainty to two significant digits, and other values, all to the same place (GUM, 7.2.6)."""
+    if value is None or not error or not isfinite(error):
+        return [number(one) for one in (value, error, *others)]
+    place = int(f"{error:.1e}".partition("e")[2]) - 1
+    power = 0 if -7 <= place <= 3 else floor(log10(max(abs(value), error)))
+
+    def rounded(one: float | None) -> str:
+        if one is None or not isfinite(one):
+            return number(one)
+        digits = Decimal(repr(one)).scaleb(-power).quantize(Decimal(1).scaleb(place - power), context=Context(700))
+        return f"{digits + 0 if digits == 0 else digits:f}" + (f"e{power}" if power else "")
+
+    return [rounded(one) for one in (value, error, *others)]

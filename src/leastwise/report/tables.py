@@ -5,17 +5,21 @@ from math import inf
 
 import polars as pl
 
+from leastwise.base.language import translated
 from leastwise.base.records import TestResult
 from leastwise.base.text import say
+from leastwise.formula.design import INTERCEPT
 from leastwise.report.document import Block, Grid, Heading, Paragraph
-from leastwise.report.numbers import UNDEFINED, number, p_value, percent, resolved
+from leastwise.report.numbers import UNDEFINED, number, p_value, percent, resolved, with_uncertainty
+
+_SOURCES = ("Regression", "Residual", "Total", "Lack of fit", "Pure error")
 
 
 def coefficient_grid(table: pl.DataFrame, df: float, level: float) -> Grid:
     header = [say("Term"), say("Estimate"), say("Std. error"), "z" if df == inf else "t", "p", *limit_names(level)]
     rows = [
         [
-            term,
+            translated(term) if term == INTERCEPT else term,
             resolved(value, error),
             number(error, 5),
             number(t, 4),
@@ -24,7 +28,7 @@ def coefficient_grid(table: pl.DataFrame, df: float, level: float) -> Grid:
         ]
         for term, value, error, t, p, *limits in table.iter_rows()
     ]
-    return Grid(header, rows)
+    return Grid(header, rows, is_estimates=True)
 
 
 def limit_names(level: float) -> list[str]:
@@ -36,7 +40,14 @@ def anova_grid(table: pl.DataFrame, level: float) -> Grid:
     rows = []
     for source, df, squares, mean, f, p, critical in table.iter_rows():
         cells = [number(mean), number(f, 5), p_value(p), number(critical, 4)]
-        rows.append([source, str(df), number(squares), *("" if cell == UNDEFINED else cell for cell in cells)])
+        rows.append(
+            [
+                translated(source) if source in _SOURCES or source.startswith("Same ") else source,
+                str(df),
+                number(squares),
+                *("" if cell == UNDEFINED else cell for cell in cells),
+            ]
+        )
     return Grid([*header, say("Critical F ({alpha})", alpha=percent(1 - level))], rows)
 
 
@@ -45,7 +56,7 @@ def tests_section(tests: Sequence[TestResult]) -> list[Block]:
     rows = [
         [
             test.hypothesis,
-            say(test.alternative),
+            translated(test.alternative),
             resolved(test.estimate, test.std_error),
             f"{distribution_name(test)} = {number(test.statistic, 5)}",
             p_value(test.p_value),
@@ -67,7 +78,9 @@ def plain_grid(table: pl.DataFrame) -> Grid:
     """Any table, under its own column names."""
     labels = next((index for index, column in enumerate(table) if column.dtype != pl.String), table.width)
     table = table.with_columns(pl.col(pl.String).fill_null(""))
-    return Grid(table.columns, [[_cell(value) for value in row] for row in table.iter_rows()], labels)
+    return Grid(
+        [*map(translated, table.columns)], [[_cell(value) for value in row] for row in table.iter_rows()], labels
+    )
 
 
 def _cell(value: object) -> str:
@@ -92,3 +105,23 @@ def prediction_section(
     ]
     title = say("Predicted {response}, with {level} intervals", response=response, level=percent(level))
     return [Heading(title), Grid([*inputs, *header], rows, labels=0), Paragraph(" ".join(notes))]
+
+
+def rounded_grid(table: pl.DataFrame, level: float) -> Grid:
+    """The table of coefficients as one would quote it."""
+    rows = []
+    for term, value, error, _, p, low, high in table.iter_rows():
+        # A line from ranks has no standard error, so its interval sets the digits.
+        spread = error if error is not None or None in (low, high) else (high - low) / 4
+        value, uncertainty, low, high = with_uncertainty(value, spread, low, high)
+        estimate = value if error is None else f"{value} ± {uncertainty}"
+        name = translated(term) if term == INTERCEPT else term
+        rows.append([name, estimate, say("{low} to {high}", low=low, high=high), p_value(p)])
+    has_errors = table["std_error"].is_not_null().any()
+    header = [
+        say("Term"),
+        say("Estimate ± std. uncertainty") if has_errors else say("Estimate"),
+        say("{level} interval", level=percent(level)),
+        "p",
+    ]
+    return Grid(header[: 3 + has_errors], [row[: 3 + has_errors] for row in rows])

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from leastwise.base.text import printable, say, width
-from leastwise.report.document import Block, Equation, Facts, Grid, Heading, Notice, Paragraph
+from leastwise.report.document import Aside, Block, Equation, Facts, Figure, Grid, Heading, Notice, Paragraph
+from leastwise.report.text_plot import text_plot
 
 LINE_WIDTH = 100
 
@@ -28,15 +29,19 @@ def _lines(block: Block) -> list[str]:
         case Paragraph(text):
             return _wrapped(_words(text), "  ", "  ")
         case Notice(severity, text):
-            return _wrapped(_words(text), say("  Warning: ") if severity == "warning" else say("  Note: "), "    ")
+            return _wrapped(_words(text), f"  {notice_label(severity)}", "    ")
         case Equation(left, forms):
             blank = " " * width(printable(left))
             starts = [printable(left), *[blank] * (len(forms) - 1)]
             return [
                 line
                 for start, parts in zip(starts, forms, strict=True)
-                for line in _wrapped(map(printable, parts), f"  {start} = ", f"  {blank}   ")
+                for line in _wrapped((f" {printable(part)}" for part in parts), f"  {start} = ", f"  {blank}   ")
             ]
+        case Figure():
+            return text_plot(block)
+        case Aside(title, blocks):
+            return as_text([Heading(title), *blocks]).split("\n")
         case Facts(pairs):
             room = max(width(name) for name, _ in pairs) + 2
             return [
@@ -53,9 +58,13 @@ def _lines(block: Block) -> list[str]:
             ]
 
 
+def notice_label(severity: str) -> str:
+    return say("Warning: ") if severity == "warning" else say("Note: ")
+
+
 def _words(text: str) -> list[str]:
-    """A command in backticks stays on one line, so that it can be copied."""
-    return re.findall(r"(?:`[^`]*`|[^ ])+", printable(text))
+    """Each with the space before it. A command in backticks stays whole, and Chinese may break between characters."""
+    return re.findall(r" *(?:[\u4e00-\u9fff][，。；：、？）”]*|(?:`[^`]*`|[^ \u4e00-\u9fff])+)", printable(text))
 
 
 def _padded(text: str, room: int, to_left: bool) -> str:
@@ -66,8 +75,8 @@ def _padded(text: str, room: int, to_left: bool) -> str:
 def _wrapped(words: Iterable[str], first: str, indent: str) -> list[str]:
     lines: list[str] = []
     for word in words:
-        if lines and width(lines[-1]) + 1 + width(word) <= LINE_WIDTH:
-            lines[-1] += " " + word
+        if lines and width(lines[-1]) + width(word) <= LINE_WIDTH:
+            lines[-1] += word
         else:
-            lines.append((indent if lines else first) + word)
+            lines.append((indent if lines else first) + word.lstrip())
     return lines

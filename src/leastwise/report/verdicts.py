@@ -3,6 +3,7 @@
 from math import isinf
 
 from leastwise.base.advice import either, formula_text, option
+from leastwise.base.language import later
 from leastwise.base.records import Details
 from leastwise.base.text import listed, quoted, say
 from leastwise.report.findings import row_count, rows_named, wording
@@ -103,9 +104,13 @@ def curvature(details: Details) -> str:
 @wording
 def unequal_variance(details: Details) -> str:
     template = {
-        "grows": "The scatter grows with {along}: {ratio} times as wide in the top third as in the bottom ({p}).",
-        "shrinks": "The scatter falls with {along}: {ratio} times as wide in the bottom third as in the top ({p}).",
-        "groups": "The scatter differs between the groups of {along}, by a factor of {ratio} ({p}).",
+        "grows": later(
+            "The scatter grows with {along}: {ratio} times as wide in the top third as in the bottom ({p})."
+        ),
+        "shrinks": later(
+            "The scatter falls with {along}: {ratio} times as wide in the bottom third as in the top ({p})."
+        ),
+        "groups": later("The scatter differs between the groups of {along}, by a factor of {ratio} ({p})."),
     }[details["pattern"]]
     evidence = say(template, along=_along(details), ratio=number(details["ratio"], 2), p=p_equals(details["p_value"]))
     advice = say(

@@ -8,6 +8,7 @@ import numpy as np
 from leastwise.base.arrays import Ints, Mask
 from leastwise.base.columns import ALL, Column, number_label
 from leastwise.base.errors import DataError
+from leastwise.base.language import later
 from leastwise.base.records import Details, Finding, note
 from leastwise.base.text import listed, say
 from leastwise.formula.binding import Bound, with_units
@@ -153,10 +154,10 @@ class Screen:
             if column.absent(ALL).all():
                 raise DataError("No rows are left to fit: the column '{name}' has no values.", name=name)
         reasons = {
-            "rows_excluded": "{count} excluded",
-            "rows_filtered": "{count} ruled out by where",
-            "rows_dropped": "{count} with missing values",
-            "zero_weight": "{count} of weight zero",
+            "rows_excluded": later("{count} excluded"),
+            "rows_filtered": later("{count} ruled out by where"),
+            "rows_dropped": later("{count} with missing values"),
+            "zero_weight": later("{count} of weight zero"),
         }
         counts = [say(reasons[finding.code], count=finding.details["count"]) for finding in self.findings]
         raise DataError("No rows are left to fit: {reasons}.", reasons=listed(counts))

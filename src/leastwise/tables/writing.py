@@ -94,3 +94,7 @@ def write_table(path: PathLike, table: pl.DataFrame, inputs: Iterable[PathLike |
             column.str.contains(r"[^\x00-\x7f]").any() for column in table if column.dtype == pl.String
         )
         write_whole(path, lambda draft: safe.write_csv(draft, include_bom=not is_ascii), inputs)
+
+
+def write_bytes(path: PathLike, content: bytes) -> None:
+    write_whole(path, lambda draft: draft.write_bytes(content))

@@ -22,6 +22,7 @@ from leastwise.tables.files.table import FileTable, naming
 from leastwise.tables.files.text import open_text, spool
 from leastwise.tables.files.workbooks import open_workbook
 from leastwise.tables.frames import Frame
+from leastwise.tables.origin import Origin
 from leastwise.tables.table import Table
 
 _HELD_BYTES = 1 << 24  # a file up to this size is read at once, so that it cannot change meanwhile
@@ -29,7 +30,7 @@ _HELD_BYTES = 1 << 24  # a file up to this size is read at once, so that it cann
 
 def open_file(given: str | Path, options: ReadOptions = NO_READ_OPTIONS) -> Table:
     """A lone hyphen stands for standard input."""
-    path = None if given == "-" else str(Path(given).expanduser())
+    path = None if given == "-" else Origin(Path(given).expanduser())
     with naming(path):
         stream = _open(path)
         opening = stream.read(8)
@@ -47,14 +48,17 @@ def open_file(given: str | Path, options: ReadOptions = NO_READ_OPTIONS) -> Tabl
     return Stacked(table, options.replicates) if options.replicates else table
 
 
-def _open(path: str | None) -> IO[bytes]:
+def _open(path: Origin | None) -> IO[bytes]:
     stream = sys.stdin.buffer if path is None else Path(path).open("rb")  # noqa: SIM115
     if path is None or not stream.seekable():
         stream = _spooled(stream)
     elif stream.seek(0, io.SEEK_END) <= _HELD_BYTES:
         with stream:
             stream.seek(0)
-            stream = io.BytesIO(stream.read())
+            stream = io.BytesIO(content := stream.read())
+        path.note(content)
+    else:
+        path.note(None)
     stream.seek(0)
     is_packed = stream.read(2) == b"\x1f\x8b"
     stream.seek(0)

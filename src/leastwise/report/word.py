@@ -1,0 +1,82 @@
+"""A document as a Word file."""
+
+import io
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from leastwise.base.errors import needs_extra
+from leastwise.base.text import printable
+from leastwise.report.document import Aside, Block, Equation, Facts, Figure, Grid, Heading, Notice, Paragraph
+from leastwise.report.drawing import image
+from leastwise.report.terminal import notice_label
+
+
+def as_word(blocks: Sequence[Block]) -> bytes:
+    with needs_extra("word"):
+        import docx
+    from docx.shared import Mm, Pt
+
+    document, out = docx.Document(), io.BytesIO()
+    page, normal = document.sections[0], document.styles["Normal"]
+    page.page_width, page.page_height, page.left_margin, page.right_margin = Mm(210), Mm(297), Mm(22), Mm(22)
+    normal.font.name, normal.font.size, normal.paragraph_format.space_after = "Calibri", Pt(10.5), Pt(5)
+    document.core_properties.author = document.core_properties.comments = ""
+    for is_small, group in groupby(blocks, lambda block: isinstance(block, Figure) and not block.is_main):
+        if not is_small:
+            for block in group:
+                _add(document, block)
+            continue
+        figures: list[Any] = list(group)
+        table = document.add_table((len(figures) + 1) // 2, 2)
+        for index, figure in enumerate(figures):
+            _add_figure(table.cell(*divmod(index, 2)).paragraphs[0], figure, 78)
+    document.save(out)
+    return out.getvalue()
+
+
+def _add_figure(paragraph: Any, figure: Figure, millimetres: int) -> None:
+    from docx.shared import Mm
+
+    paragraph.add_run(printable(figure.title) + "\n").bold = True
+    paragraph.paragraph_format.keep_together = True
+    paragraph.add_run().add_picture(io.BytesIO(image(figure, "png")), Mm(millimetres))
+
+
+def _add_table(document: Any, rows: Sequence[Sequence[str]], labels: int, style: str | None) -> None:
+    from docx.enum.text import WD_ALIGN_PARAGRAPH
+    from docx.shared import Pt
+
+    table = document.add_table(0, len(rows[0]), style)
+    for row in rows:
+        for index, (cell, text) in enumerate(zip(table.add_row().cells, row, strict=True)):
+            paragraph = cell.paragraphs[0]
+            paragraph.add_run(printable(text)).font.size = Pt(9)
+            paragraph.paragraph_format.space_after = Pt(1)
+            paragraph.alignment = WD_ALIGN_PARAGRAPH.LEFT if index < labels else WD_ALIGN_PARAGRAPH.RIGHT
+    document.add_paragraph().paragraph_format.space_after = Pt(0)
+
+
+def _add(document: Any, block: Block) -> None:
+    match block:
+        case Heading(text):
+            document.add_heading(printable(text), 2 if document.paragraphs else 1)
+        case Paragraph(text):
+            document.add_paragraph(printable(text))
+        case Notice(severity, text):
+            paragraph = document.add_paragraph(style="List Bullet")
+            paragraph.add_run(notice_label(severity)).bold = True
+            paragraph.add_run(printable(text))
+        case Equation(left, forms):
+            for parts in forms:
+                document.add_paragraph().add_run(printable(f"{left} = {' '.join(parts)}").replace("*", "·")).bold = True
+        case Facts(pairs):
+            _add_table(document, pairs, 2, None)
+        case Grid(header, rows, labels):
+            _add_table(document, [header, *rows], labels, "Light List Accent 1")
+        case Aside(title, blocks):
+            document.add_heading(printable(title), 3)
+            for inner in blocks:
+                _add(document, inner)
+        case Figure():
+            _add_figure(document.add_paragraph(), block, 150)
