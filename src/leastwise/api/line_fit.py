@@ -43,6 +43,7 @@ class LineFit(ShownFit):
     kind = "both_errors"
     method: str
     _line: Line
+    _plots_percent = False
     _ranges: Floats
     _pairs: Pairs | None
 
@@ -150,10 +151,11 @@ class LineFit(ShownFit):
         return with_identity(super()._main_figure(sample))
 
     def _more_figures(self, sample: Sample) -> dict[str, Figure]:
-        return {"bland-altman": self.bland_altman_figure(False), **super()._more_figures(sample)}
-
-    def bland_altman_figure(self, relative: bool) -> Figure:
-        return bland_altman_figure(*agreement.differences(self._own_pairs(None), relative), self.bland_altman(relative))
+        relative = self._plots_percent
+        figure = bland_altman_figure(
+            *agreement.differences(self._own_pairs(None), relative), self.bland_altman(relative)
+        )
+        return {"bland-altman": figure, **super()._more_figures(sample)}
 
     @lazy
     def _resampled(self) -> Line:

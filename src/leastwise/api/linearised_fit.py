@@ -16,7 +16,7 @@ from leastwise.checks.review import Subject
 from leastwise.curves.catalogue import CATALOGUE
 from leastwise.curves.straightened import Straightened, is_logged, straightened_sample
 from leastwise.report.curves import linearised_document
-from leastwise.report.document import Block
+from leastwise.report.document import Block, Figure
 from leastwise.report.steps import straightening_steps
 from leastwise.tables.sample import Sample
 
@@ -76,6 +76,10 @@ class LinearisedFit(CurveFit):
 
     def _response(self) -> Response:
         return self.line._response()
+
+    def _main_figure(self, sample: Sample | None) -> Figure:
+        """The line's response undoes the straightening, so it needs the straightened rows."""
+        return super()._main_figure(sample and self.line._own_sample())
 
     def _joined(self, sample: Sample) -> Self | None:
         joined, line = super()._joined(sample), self.line._joined(straightened_sample(sample, self.line._variables))

@@ -118,4 +118,4 @@ def compare(
     after.add(bland_altman_section(limits := fit.bland_altman(relative)), bland_altman=limits)
     if true_points:
         after.add([Heading(say("Estimated true points")), plain_grid(table := fit.true_points())], true_points=table)
-    show_fit(Output(results.json), fit, results, after)
+    show_fit(Output(results.json), fit._with(_plots_percent=relative), results, after)

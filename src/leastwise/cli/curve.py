@@ -98,7 +98,7 @@ def curve(
     else:
         ranking = choose_curve(formula, table, shapes=shapes and split_commas(shapes), **options)
         result = ranking.best
-        output.figures.append(ranking.figure())
+        output.figures += [ranking.figure()] if results.report or results.plot or not results.json else []
         output.add(ranking.document(), ranking=ranking.table, findings=with_messages(ranking.doubts))
     after = Output(results.json)
     if profile:

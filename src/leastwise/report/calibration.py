@@ -16,7 +16,7 @@ from leastwise.report.document import Block, Facts, Grid, Heading, Paragraph
 from leastwise.report.equations import linear_equation
 from leastwise.report.findings import rows_named, wording
 from leastwise.report.linear import rows_and_weights
-from leastwise.report.numbers import UNDEFINED, near_one, number, p_equals, percent, resolved
+from leastwise.report.numbers import UNDEFINED, near_one, number, p_equals, percent, with_uncertainty
 from leastwise.report.tables import coefficient_grid, limit_names
 
 _MOST_STANDARDS = 60
@@ -125,12 +125,7 @@ def inversion_section(table: pl.DataFrame, name: str, level: float, signal: str 
                 low=number(row["gap_low"], 4),
                 high=number(row["gap_high"], 4),
             )
-        error = row["std_error"]
-        figures = [
-            resolved(row["estimate"], error, 4),
-            number(error, 2),
-            *(resolved(row[k], error, 4) for k in ("conf_low", "conf_high")),
-        ]
+        figures = with_uncertainty(*(row[name] for name in ("estimate", "std_error", "conf_low", "conf_high")))
         rows.append(
             [
                 *(str(row[label] or "") for label in labels),
@@ -150,14 +145,8 @@ def inversion_section(table: pl.DataFrame, name: str, level: float, signal: str 
 
 
 def addition_section(table: pl.DataFrame, level: float) -> list[Block]:
-    estimate, error, low, high, status = table.row(0)
-    row = [
-        resolved(estimate, error, 4),
-        number(error, 2),
-        resolved(low, error, 4),
-        resolved(high, error, 4),
-        status_name(status),
-    ]
+    *figures, status = table.row(0)
+    row = [*with_uncertainty(*figures), status_name(status)]
     header = [say("Amount in the specimen"), say("Std. uncertainty"), *limit_names(level), ""]
     return [Heading(say("Standard addition")), Grid(header, [row], 0)]
 

@@ -75,7 +75,7 @@ def linearised_document(
         (say("R-squared on the original scale"), near_one(statistics.r_squared)),
         (say("Residual std. deviation there"), number(statistics.sigma)),
     ]
-    title = say("Transformed back: {formula}, as {shape}", formula=model.formula, shape=model.shape)
+    title = say("Straightened {shape} fit, transformed back: {formula}", formula=model.formula, shape=model.shape)
     return [*line, *_opening(title, model)[::2], _parameter_grid(model, coefficients), Facts(facts)]
 
 

@@ -140,7 +140,7 @@ def _draw(figure: Figure, ax: Any, safe: Callable[[str], str]) -> None:
             fontsize=8.5,
             loc="lower left",
             bbox_to_anchor=(0, 1),
-            ncols=3,
+            ncols=2 if len(named) == 4 or not figure.is_main else 3,
             borderaxespad=0.1,
         )
 

@@ -87,7 +87,7 @@ def fit_figure(response: Response, sample: Sample | None, level: float, units: U
         if (is_sound & (margin > 0)).any():
             series.append(Series("band", x, np.where(is_sound, low, np.nan), name, colour, high))
     y_name = response.y_column if response.is_undone else response.variables[-1].label
-    series.append(Series("line", x, given, say("Fit"), 1))
+    series.insert(sample is not None, Series("line", x, given, say("Fit"), 1))
     return Figure(
         say("The data and the fit"),
         _axis(response.name, units),
@@ -115,7 +115,7 @@ def with_rivals(figure: Figure, rivals: Mapping[str, Response]) -> Figure:
 
 
 def with_identity(figure: Figure) -> Figure:
-    x = figure.series[-1].x
+    x = next(series.x for series in figure.series if series.kind == "line")
     return replace(figure, series=[*figure.series, Series("guide", x, x, "y = x")])
 
 
@@ -142,6 +142,8 @@ def check_figures(geometry: Geometry) -> list[Figure]:
     ranks = np.unique(np.r_[:50, -50:0, np.linspace(0, sums.n - 1, 400).astype(int)] % sums.n)
     expected = special.ndtri((ranks + 0.625) / (sums.n + 0.25))
     worst = np.argpartition(-distances, min(3, sums.n) - 1)[:3]
+    places = np.array([axis[worst] / (np.ptp(axis) or 1.0) for axis in (leverage, values)]).T
+    worst = worst[[(np.abs(places[:i] - place).max(axis=1) > 0.06).all() for i, place in enumerate(places)]]
     named = Series("names", leverage[worst], values[worst], texts=[f"{number:.0f}" for number in numbers[worst]])
     normal = [Series("points", expected, np.sort(values)[ranks]), Series("guide", expected, expected)]
     return [
@@ -173,7 +175,7 @@ def coefficient_figure(table: pl.DataFrame, level: float) -> Figure:
         Series("points", places, estimates),
         _level(np.array([-0.6, table.height - 0.4]), 0.0),
     ]
-    label = say("Standardised coefficient, with its {level} interval", level=percent(level))
+    label = say("Standardised, with {level} intervals", level=percent(level))
     return Figure(say("Coefficients"), "", label, series, categories=table["term"].to_list())
 
 

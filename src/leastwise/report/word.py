@@ -1,15 +1,18 @@
 """A document as a Word file."""
 
 import io
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 from leastwise.base.errors import needs_extra
-from leastwise.base.text import printable
+from leastwise.base.text import printable, width
 from leastwise.report.document import Aside, Block, Equation, Facts, Figure, Grid, Heading, Notice, Paragraph
 from leastwise.report.drawing import image
 from leastwise.report.terminal import notice_label
+
+_TEXT_WIDTH = 166  # millimetres
 
 
 def as_word(blocks: Sequence[Block]) -> bytes:
@@ -29,10 +32,18 @@ def as_word(blocks: Sequence[Block]) -> bytes:
             continue
         figures: list[Any] = list(group)
         table = document.add_table((len(figures) + 1) // 2, 2)
+        for row in table.rows:
+            _mark(row, "w:cantSplit")
         for index, figure in enumerate(figures):
             _add_figure(table.cell(*divmod(index, 2)).paragraphs[0], figure, 78)
     document.save(out)
     return out.getvalue()
+
+
+def _mark(row: Any, tag: str) -> None:
+    from docx.oxml import OxmlElement
+
+    row._tr.get_or_add_trPr().append(OxmlElement(tag))
 
 
 def _add_figure(paragraph: Any, figure: Figure, millimetres: int) -> None:
@@ -44,17 +55,32 @@ def _add_figure(paragraph: Any, figure: Figure, millimetres: int) -> None:
 
 
 def _add_table(document: Any, rows: Sequence[Sequence[str]], labels: int, style: str | None) -> None:
+    """Columns are as wide as their text, and shrink from the widest down if the page is too narrow."""
     from docx.enum.text import WD_ALIGN_PARAGRAPH
-    from docx.shared import Pt
+    from docx.shared import Mm, Pt
 
     table = document.add_table(0, len(rows[0]), style)
-    for row in rows:
+    widths = [5 + 2.2 * max(map(width, column)) for column in zip(*rows, strict=True)]
+    while sum(widths) > _TEXT_WIDTH:
+        widths[widths.index(max(widths))] -= 1
+    table.autofit = False
+    for column, room in zip(table.columns, widths, strict=True):
+        column.width = Mm(room)
+    for number, row in enumerate(rows, 1):
         for index, (cell, text) in enumerate(zip(table.add_row().cells, row, strict=True)):
             paragraph = cell.paragraphs[0]
             paragraph.add_run(printable(text)).font.size = Pt(9)
             paragraph.paragraph_format.space_after = Pt(1)
+            paragraph.paragraph_format.keep_with_next = number < len(rows) <= 20
             paragraph.alignment = WD_ALIGN_PARAGRAPH.LEFT if index < labels else WD_ALIGN_PARAGRAPH.RIGHT
+    if style:
+        _mark(table.rows[0], "w:tblHeader")
     document.add_paragraph().paragraph_format.space_after = Pt(0)
+
+
+def _add_prose(paragraph: Any, text: str) -> None:
+    for index, part in enumerate(re.split(r"`([^`]+)`", printable(text))):
+        paragraph.add_run(part).font.name = "Consolas" if index % 2 else None
 
 
 def _add(document: Any, block: Block) -> None:
@@ -62,11 +88,11 @@ def _add(document: Any, block: Block) -> None:
         case Heading(text):
             document.add_heading(printable(text), 2 if document.paragraphs else 1)
         case Paragraph(text):
-            document.add_paragraph(printable(text))
+            _add_prose(document.add_paragraph(), text)
         case Notice(severity, text):
             paragraph = document.add_paragraph(style="List Bullet")
             paragraph.add_run(notice_label(severity)).bold = True
-            paragraph.add_run(printable(text))
+            _add_prose(paragraph, text)
         case Equation(left, forms):
             for parts in forms:
                 document.add_paragraph().add_run(printable(f"{left} = {' '.join(parts)}").replace("*", "·")).bold = True
