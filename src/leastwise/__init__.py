@@ -6,14 +6,18 @@ import gc
 _was_collecting = gc.isenabled()
 gc.disable()
 try:
+    from leastwise.api.accumulator import Accumulator
     from leastwise.api.both_errors import deming, geometric_mean, orthogonal, passing_bablok, theil_sen, wald_line, york
     from leastwise.api.calibration import Calibration, calibrate, standard_addition
     from leastwise.api.curve import choose_curve, curve
+    from leastwise.api.curve_by import curve_by
     from leastwise.api.curve_fit import CurveFit
     from leastwise.api.fit import Fit
+    from leastwise.api.group_fits import GroupFits
     from leastwise.api.huber import HuberFit, huber
     from leastwise.api.line_fit import LineFit
     from leastwise.api.linear import linear
+    from leastwise.api.linear_by import linear_by
     from leastwise.api.linear_fit import LinearFit
     from leastwise.api.linearised_fit import LinearisedFit
     from leastwise.api.lines import LineComparison, compare_lines
@@ -26,6 +30,7 @@ try:
         ConvergenceError,
         DataError,
         FormulaError,
+        GroupError,
         LeastwiseError,
         ModelFileError,
         OptionError,
@@ -38,6 +43,7 @@ finally:
         gc.enable()
 
 __all__ = [
+    "Accumulator",
     "Calibration",
     "ConvergenceError",
     "CurveFit",
@@ -45,6 +51,8 @@ __all__ = [
     "Finding",
     "Fit",
     "FormulaError",
+    "GroupError",
+    "GroupFits",
     "HuberFit",
     "LeastwiseError",
     "LineComparison",
@@ -62,11 +70,13 @@ __all__ = [
     "choose_curve",
     "compare_lines",
     "curve",
+    "curve_by",
     "deming",
     "geometric_mean",
     "huber",
     "language",
     "linear",
+    "linear_by",
     "load",
     "orthogonal",
     "passing_bablok",
@@ -77,3 +87,11 @@ __all__ = [
     "wald_line",
     "york",
 ]
+
+
+def __getattr__(name: str) -> type:
+    if name != "Regressor":
+        raise AttributeError(f"module 'leastwise' has no attribute {name!r}")
+    from leastwise.api.regressor import Regressor
+
+    return Regressor

@@ -22,8 +22,9 @@ from leastwise.formula.curve_formula import parse_curve
 from leastwise.formula.tree import is_call, quote
 from leastwise.linear.distributions import check_level
 from leastwise.linear.fitting import undo_response
+from leastwise.tables.drawing import draw_numbers
 from leastwise.tables.options import per_row, row_options
-from leastwise.tables.sample import Sample, draw_numbers
+from leastwise.tables.sample import Sample
 
 
 class _Job:

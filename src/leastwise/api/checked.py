@@ -23,7 +23,13 @@ class CheckedFit(ShownFit):
     """A saved fit holds no rows, so it needs the `data` that it was fitted to."""
 
     @abstractmethod
-    def _subject(self, data: Any) -> Subject: ...
+    def _subject_of(self, sample: Sample) -> Subject: ...
+
+    def _subject(self, data: Any) -> Subject:
+        return self._subject_of(self._sample(data))
+
+    def _can_check(self) -> bool:
+        return self._own_sample() is not None
 
     @abstractmethod
     def _influences(self) -> Floats:
@@ -47,17 +53,19 @@ class CheckedFit(ShownFit):
 
     def contents(self, steps: bool = False, checks: bool = True) -> Contents:
         contents = super().contents(steps, checks=False)
-        if checks and self._own_sample():
+        if checks and self._can_check():
             result = self._review(None)
             contents.findings = findings = [*self.findings, *result.findings()]
             contents.verdict, (title, *table) = verdict_section(result, findings), diagnostics_section(result.table())
-            contents.checks = [Aside(title.text if isinstance(title, Heading) else "", table)]
+            contents.checks = [*contents.checks, Aside(title.text if isinstance(title, Heading) else "", table)]
         return contents
 
     def _more_figures(self, sample: Sample) -> dict[str, Figure]:
         return dict(
             zip(
-                ("residuals", "order", "normal", "influence"), check_figures(self._subject(None).geometry), strict=False
+                ("residuals", "order", "normal", "influence"),
+                check_figures(self._subject_of(sample).geometry),
+                strict=False,
             )
         )
 

@@ -13,6 +13,7 @@ from leastwise.api.ranking import Ranking
 from leastwise.base.advice import either, option
 from leastwise.base.errors import DataError, FormulaError, OptionError
 from leastwise.base.names import one_of
+from leastwise.base.records import Finding
 from leastwise.base.text import listed, quoted, say
 from leastwise.curves.catalogue import CATALOGUE, Shape, find_shape
 from leastwise.curves.constraints import Constraints
@@ -25,38 +26,92 @@ from leastwise.curves.straightened import straighten
 from leastwise.formula.curve_formula import CurveFormula, parse_curve
 from leastwise.linear.distributions import check_level
 from leastwise.report.findings import sentence
-from leastwise.robust.covariance import estimate, parse_request
-from leastwise.tables.options import row_options
-from leastwise.tables.sample import draw_numbers
+from leastwise.robust.covariance import Request, estimate, parse_request
+from leastwise.tables.drawing import draw_numbers
+from leastwise.tables.options import RowOptions, row_options
+from leastwise.tables.sample import Sample
 from leastwise.tables.table import Table
 
 _RANKING_STEPS = 50
+_FREE = Constraints()
 
 
 @dataclass(frozen=True)
-class _Job:
-    setting: Setting
+class CurveJob:
+    """All that has been asked of a curve, but for the rows."""
+
     formula: CurveFormula
     path: str | None
     linearise: bool
+    is_relative: bool
+    level: float
+    shape: Shape | None
+    constraints: Constraints
+    request: Request | None
 
-    def straightened(self, shape: Shape) -> LinearisedFit:
-        return LinearisedFit.of(straighten(self.setting, shape), self.setting.sample, self.path)
+    def setting(self, sample: Sample) -> Setting:
+        return Setting(sample, self.formula.data.text, self.is_relative, self.level)
+
+    def task(self, setting: Setting | None) -> Task:
+        """With no setting, a shape counts x from 0."""
+        if self.shape:
+            return self.constraints.applied(
+                setting.task_for(self.shape) if setting else Task.plain(self.shape.curve, self.shape)
+            )
+        formula = self.formula
+        return self.constraints.applied(
+            Task.plain(curve_of(formula.expression, formula.parameters, len(formula.data.variables)))
+        )
+
+    def require_curve(self) -> None:
+        if self.shape and self.formula.parameters:
+            raise _no_parameters(self.formula.parameters)
+        if not (self.shape or self.formula.parameters):
+            raise OptionError(
+                "Name a shape, as in {how}; type a model with parameters; or let {other} rank the shapes.",
+                how=option("shape", "exponential"),
+                other=either("leastwise curve", "choose_curve"),
+            )
+        if self.linearise and (self.shape is None or self.constraints.names or self.request):
+            raise OptionError("Straightening takes a shape, and no start values, constraints or covariance.")
+
+    def straightened(self, setting: Setting, shape: Shape) -> LinearisedFit:
+        return LinearisedFit.of(straighten(setting, shape), setting.sample, self.path)
+
+    def fit(self, sample: Sample) -> CurveFit:
+        setting = self.setting(sample)
+        if self.linearise and self.shape:
+            return self.straightened(setting, self.shape)
+        model = fit_curve(setting, self.task(setting))
+        if self.request and model.sums.residual:
+            geometry, kept = curve_geometry(model, sample), np.ones(model.sums.rank, bool)
+            spread, findings = estimate(self.request, geometry, model.predictors, kept)
+            model = replace(model, spread=spread, findings=(*model.findings, *findings))
+        return CurveFit(model, sample, self.path)
 
 
-def _prepare(
-    inputs: tuple[Any, ...], rows: tuple[Any, ...], errors: str, linearise: bool, level: float, declared: frozenset[str]
-) -> _Job:
+def curve_job(
+    text: str | None,
+    table: Table,
+    from_xy: bool,
+    options: RowOptions,
+    errors: str,
+    linearise: bool,
+    level: float,
+    shape: str | None = None,
+    constraints: Constraints = _FREE,
+    request: Request | None = None,
+) -> tuple[CurveJob, tuple[Finding, ...]]:
+    """Also what had to be assumed."""
     level, is_relative = check_level(level), one_of("kind of errors", errors, ("constant", "relative")) == "relative"
-    text, table = open_inputs(*inputs)
-    options, arrays = row_options(table, *rows)
     if sum(map(bool, (is_relative, linearise, options.weighting))) > 1:
         raise OptionError("Relative errors, straightening and weights each say how the rows count. Give only one.")
-    text, assumptions = one_predictor(text, table, options, inputs[2] is not None)
-    formula = parse_curve(text, table.names, declared)
-    sample = draw_numbers(table, formula.data, options, arrays)
-    sample.findings = assumptions + sample.findings
-    return _Job(Setting(sample, formula.data.text, is_relative, level), formula, table.path, bool(linearise))
+    named, (text, assumptions) = (
+        None if shape is None else find_shape(shape),
+        one_predictor(text, table, options, from_xy),
+    )
+    formula = parse_curve(text, table.names, frozenset() if named else constraints.names)
+    return CurveJob(formula, table.path, bool(linearise), is_relative, level, named, constraints, request), assumptions
 
 
 def curve(
@@ -98,34 +153,19 @@ def curve(
     >>> curve("y ~ a*exp(-k*x)", {"x": [0, 1, 2, 3, 4], "y": [8.1, 3.9, 2.1, 1.0, 0.5]}).estimates.round(2)
     array([8.07, 0.7 ])
     """
-    constraints, named = Constraints(start, fixed, bounds), None if shape is None else find_shape(shape)
-    declared = frozenset() if named else constraints.names
-    job = _prepare((formula, data, x, y), (weights, sd, where, exclude, cluster), errors, linearise, level, declared)
-    setting, parameters = job.setting, job.formula.parameters
-    request = parse_request(covariance, lags, setting.sample.options)
-    if named and parameters:
-        raise _no_parameters(parameters)
-    if not (named or parameters):
-        raise OptionError(
-            "Name a shape, as in {how}; type a model with parameters; or let {other} rank the shapes.",
-            how=option("shape", "exponential"),
-            other=either("leastwise curve", "choose_curve"),
-        )
-    if linearise:
-        if named is None or constraints.names or request:
-            raise OptionError("Straightening takes a shape, and no start values, constraints or covariance.")
-        return job.straightened(named)
-    if named:
-        task = setting.task_for(named)
-    else:
-        typed, count = curve_of(job.formula.expression, parameters, len(job.formula.data.variables)), len(parameters)
-        task = Task(typed, None, np.full(count, np.nan), np.zeros(count, bool))
-    model = fit_curve(setting, constraints.applied(task))
-    if request and model.sums.residual:
-        geometry = curve_geometry(model, setting.sample)
-        spread, findings = estimate(request, geometry, model.predictors, np.ones(model.sums.rank, bool))
-        model = replace(model, spread=spread, findings=(*model.findings, *findings))
-    return CurveFit(model, setting.sample, job.path)
+    text, table = open_inputs(formula, data, x, y)
+    options, arrays = row_options(table, weights, sd, where, exclude, cluster)
+    asked = (
+        errors,
+        linearise,
+        level,
+        shape,
+        Constraints(start, fixed, bounds),
+        parse_request(covariance, lags, options),
+    )
+    job, assumptions = curve_job(text, table, x is not None, options, *asked)
+    job.require_curve()
+    return job.fit(draw_numbers(table, job.formula.data, options, arrays, assumptions))
 
 
 def has_parameters(formula: str | None, table: Table) -> bool:
@@ -161,20 +201,25 @@ def choose_curve(
     >>> choose_curve("counts ~ time", "examples/decay.csv").best.shape
     'exponential_offset'
     """
-    job = _prepare((formula, data, x, y), (weights, sd, where, exclude), errors, linearise, level, frozenset())
+    text, table = open_inputs(formula, data, x, y)
+    options, arrays = row_options(table, weights, sd, where, exclude)
+    job, assumptions = curve_job(text, table, x is not None, options, errors, linearise, level)
     if job.formula.parameters:
         raise _no_parameters(job.formula.parameters)
     field = [shape for shape in CATALOGUE.values() if shape.straight or not linearise]
     if shapes is not None:
         field = list(dict.fromkeys(map(find_shape, [shapes] if isinstance(shapes, str) else shapes)))
-    setting, fits = job.setting, dict[str, CurveFit]()
+    setting, fits = (
+        job.setting(draw_numbers(table, job.formula.data, options, arrays, assumptions)),
+        dict[str, CurveFit](),
+    )
     low, high = setting.ranges
     if not field or (low == high).any() or setting.sample.count < 3:
         raise DataError("Choosing a curve needs a shape to try, and 3 rows or more in which both x and y vary.")
 
     def fit(shape: Shape, pains: bool) -> CurveModel:
         if linearise:
-            fits[shape.name] = job.straightened(shape)
+            fits[shape.name] = job.straightened(setting, shape)
         else:
             task = setting.task_for(shape)
             model = fit_curve(setting, task if pains else replace(task, steps=_RANKING_STEPS), pains)

@@ -121,9 +121,9 @@ class CurveFit(CheckedFit):
         )
         return self._with(_held=sample.held()) if is_same else None
 
-    def _subject(self, data: Any) -> Subject:
+    def _subject_of(self, sample: Sample) -> Subject:
         model = self._model
-        geometry, powers = curve_geometry(model, self._sample(data)), dict.fromkeys(range(model.curve.width), 2)
+        geometry, powers = curve_geometry(model, sample), dict.fromkeys(range(model.curve.width), 2)
         return Subject(geometry, self.predictors, powers, model.ranges, model.spread.kind, None, model.is_relative)
 
     def _influences(self) -> Floats:

@@ -83,7 +83,7 @@ class DesignFit(ShownFit):
 
     def _joined(self, sample: Sample) -> Self | None:
         moments = measure(sample, self._model.basis)
-        if not moments.matches(self._model.moments):
+        if not moments.matches(self._model.moments, self._variables):
             return None
         return self._with(_rows=Rows(sample, self._model.basis, moments), _reach=self._reach)
 

@@ -1,20 +1,29 @@
 """The ways of saying what to fit: a formula and a table, a table alone, or arrays."""
 
 import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
+
+import polars as pl
 
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError, FormulaError, LeastwiseError, OptionError
+from leastwise.base.names import find_column
 from leastwise.base.records import Finding, note
 from leastwise.base.text import quoted, say
+from leastwise.batch.group_moments import GroupMoments
+from leastwise.batch.stream import Stream, tally_stream
+from leastwise.batch.tally import Plan
 from leastwise.formula.terms import Formula, parse_formula, plain_formula
 from leastwise.formula.tree import names, quote
 from leastwise.linear.fitting import fit_table
 from leastwise.linear.model import LinearModel
 from leastwise.linear.rows import Rows
 from leastwise.tables.frames import from_arrays
-from leastwise.tables.options import RowOptions, row_options
+from leastwise.tables.keys import Keys, keyed, keys_of, with_whole_numbers
+from leastwise.tables.options import RowOptions, excluded_rows, label_column, row_options
 from leastwise.tables.sources import open_table
 from leastwise.tables.table import Table
 
@@ -36,10 +45,41 @@ class Job:
 
 def prepare(formula: Any, data: Any, x: Any, y: Any, intercept: bool, *row_arguments: Any) -> Job:
     """`row_arguments` are those of `row_options`."""
-    text, table = open_inputs(formula, data, x, y)
+    return job_for(*open_inputs(formula, data, x, y), x is not None, intercept, *row_arguments)
+
+
+def job_for(text: str | None, table: Table, from_xy: bool, intercept: bool, *row_arguments: Any) -> Job:
     options, arrays = row_options(table, *row_arguments)
-    parsed, assumptions = formula_for(text, table, options, x is not None, bool(intercept))
+    parsed, assumptions = formula_for(text, table, options, from_xy, bool(intercept))
     return Job(table, parsed, options, arrays, assumptions)
+
+
+def plan_for(
+    text: str | None, table: Table, intercept: bool, rows: dict[str, Any], by: tuple[str, ...] = ()
+) -> tuple[Plan, tuple[Finding, ...]]:
+    """For reading a table in batches. `rows` has the arguments of `row_options`."""
+    head = table.head.reserving(*by)
+    options = row_options(head, **{**rows, "exclude": None})[0]
+    options = replace(options, exclude=excluded_rows(rows["exclude"], 2**62))
+    if options.exclude and table.is_remote:
+        raise OptionError("On a cluster, rows cannot be excluded by their numbers. Use where.")
+    formula, assumptions = formula_for(text, head, options, False, intercept)
+    return Plan(formula, options, by=by).settled_by(head), assumptions
+
+
+def open_stream(
+    text: str | None, table: Table, intercept: bool, rows: dict[str, Any], by: Sequence[Any] = ()
+) -> tuple[Stream, GroupMoments | None] | None:
+    """None if the table is better held in memory, as it must be if an option has a value for each row."""
+    given = (*by, *(value for name, value in rows.items() if name != "exclude"))
+    if not (table.may_be_large and all(isinstance(value, str | Real | None) for value in given)):
+        return None
+    plan, assumptions = plan_for(text, table, intercept, rows, tuple(find_column(name, table.names) for name in by))
+    if not table.is_large(plan.wanted):
+        return None
+    stream, groups = tally_stream(table, plan)
+    stream.digest.findings = assumptions + stream.digest.findings
+    return stream, groups
 
 
 def open_inputs(formula: Any, data: Any, x: Any, y: Any) -> tuple[str | None, Table]:
@@ -109,3 +149,33 @@ def _holds_numbers(table: Table, name: str) -> bool:
     except LeastwiseError:
         return False
     return column.kind == "number" and (column.unreadable is not None or not column.absent().all())
+
+
+def key_names(by: Any) -> list[Any]:
+    """One name, several, or an array with a key for each row."""
+    is_names = isinstance(by, list | tuple) and len(by) <= 20 and all(isinstance(name, str) for name in by)
+    if is_names and not 0 < len(by) == len(set(by)):
+        raise OptionError("by takes the name of a column, or a list of different names.")
+    return list(by) if is_names else [by]
+
+
+def group_keys(
+    table: Table, by: Sequence[Any], computed: Iterable[str]
+) -> tuple[Keys, tuple[str, ...], dict[str, Column]]:
+    """Also the columns in which a row must have a value, and those of them that came as arrays."""
+    arrays: dict[str, Column] = {}
+    chosen = tuple(label_column("by", one, table, arrays) for one in by)
+    if arrays:
+        keys = keys_of({"group": arrays[chosen[0]]}, {})
+    else:
+        keys = keyed(table, chosen, frozenset(chosen).difference(computed))
+    return keys, chosen * keys.has_gaps, arrays if keys.has_gaps else {}
+
+
+def with_keys_reserved(table: Table, by: Sequence[Any]) -> Table:
+    """A formula's dot does not take in the keys."""
+    return table.reserving(*(find_column(name, table.names) for name in by if isinstance(name, str)))
+
+
+def as_given(keys: pl.DataFrame, table: Table) -> pl.DataFrame:
+    return with_whole_numbers(keys) if table.key_type(table.names[0]) is None else keys

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from leastwise.api.inputs import prepare
+from leastwise.api.inputs import job_for, open_inputs, open_stream
 from leastwise.api.linear_fit import LinearFit
+from leastwise.api.streamed_fit import StreamedFit
 from leastwise.linear.distributions import check_level
 from leastwise.robust.covariance import parse_request, with_covariance
 
@@ -28,7 +29,8 @@ def linear(
 
     Args:
         formula: Such as "y ~ x + log(z)". It can be left out if the table has exactly two numeric columns.
-        data: A path, a pandas, polars or Arrow table, or a dict of columns.
+        data: A path or a pattern such as "parts/*.csv"; a pandas, polars, Arrow or Dask table; or a dict of columns.
+            Large files and lazy frames are read in batches.
         x: In place of a formula and data, the predictors: one array, or a row for each observation.
         y: The response that goes with `x`.
         intercept: False forces the fit through the origin.
@@ -47,7 +49,13 @@ def linear(
     'y = 1.15 + 1.94*x'
     """
     level = check_level(level)
-    job = prepare(formula, data, x, y, intercept, weights, sd, where, exclude, cluster)
+    text, table = open_inputs(formula, data, x, y)
+    if table.may_be_large:
+        chosen = {"weights": weights, "sd": sd, "where": where, "exclude": exclude, "cluster": cluster}
+        if streamed := open_stream(text, table, bool(intercept), chosen):
+            request = parse_request(covariance, lags, streamed[0].digest.options)
+            return StreamedFit.of(streamed[0], request, level, table.path, table.is_remote)
+    job = job_for(text, table, x is not None, intercept, weights, sd, where, exclude, cluster)
     request = parse_request(covariance, lags, job.options)
     model, rows = job.fit_linear(level)
     return LinearFit(with_covariance(model, rows.sample, request), rows, job.table.path)

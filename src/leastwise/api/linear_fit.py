@@ -109,10 +109,10 @@ class LinearFit(CheckedFit, DesignFit):
         fit = self if data is None else self.with_data(data)
         model, rows = fit._model, fit._rows
         if rows is None:
-            raise UnavailableError("A saved fit holds no rows. Pass the data that it was fitted to, as data=.")
+            raise UnavailableError("This fit holds no rows. Pass the data that it was fitted to, as data=.")
         terms, selection = search(model, fit._problem(), method, criterion, always, start, enter, remove, top)
         chosen, rows = restrict(model, rows, terms)
-        chosen = with_covariance(chosen, rows.sample, request_of(model.spread))
+        chosen = with_covariance(chosen, rows.sample, request_of(model))
         remark = note("selected", candidates=len(model.design.terms) - model.design.intercept)
         return selection(LinearFit(replace(chosen, findings=(*chosen.findings, remark)), rows, fit._path))
 
@@ -135,10 +135,7 @@ class LinearFit(CheckedFit, DesignFit):
         with suppress(UnavailableError):
             result = self.lack_of_fit()
             readings = pl.DataFrame(
-                [
-                    to_series(sample.columns[name]).alias(name).gather(sample.row_numbers() - 1)
-                    for name in self.predictors
-                ]
+                [to_series(sample.columns[name]).alias(name).gather(sample.indices()) for name in self.predictors]
             )
             if all(kind.is_numeric() or kind == pl.String for kind in readings.dtypes) and readings.width:
                 extra = {"<y>": sample.inputs()[len(self._variables) - 1], "<fit>": self._fitted(sample)}
@@ -168,7 +165,7 @@ class LinearFit(CheckedFit, DesignFit):
     def _problem(self) -> Problem:
         return problem_of(self._model, self._rows)
 
-    def _subject(self, data: Any) -> Subject:
+    def _subject_of(self, sample: Sample) -> Subject:
         model, design = self._model, self._model.design
         present = {column.monomial for column in design.columns}
         next_powers = {
@@ -176,7 +173,7 @@ class LinearFit(CheckedFit, DesignFit):
             for index, variable in enumerate(design.variables)
             if not variable.levels
         }
-        geometry = linear_geometry(model, self._sample(data))
+        geometry = linear_geometry(model, sample)
         return Subject(
             geometry, design.predictors, next_powers, model.moments.ranges, model.spread.kind, design.formula
         )

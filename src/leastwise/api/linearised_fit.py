@@ -88,6 +88,9 @@ class LinearisedFit(CurveFit):
     def _subject(self, data: Any) -> Subject:
         return self.line._subject(data)
 
+    def _more_figures(self, sample: Sample) -> dict[str, Figure]:
+        return self.line._more_figures(self.line._sample(None))
+
     def _influences(self) -> Floats:
         return self.line._influences()
 

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from leastwise.api.accumulator import Accumulator
 from leastwise.api.calibration import Calibration
+from leastwise.api.curve_by import CurveGroupFits
 from leastwise.api.curve_fit import CurveFit
 from leastwise.api.huber import HuberFit
 from leastwise.api.line_fit import LineFit
+from leastwise.api.linear_by import LinearGroupFits
 from leastwise.api.linear_fit import LinearFit
 from leastwise.api.linearised_fit import LinearisedFit
 from leastwise.api.model_file import read_model
@@ -16,5 +19,18 @@ def load(path: PathLike) -> Any:
     """Open a fit that `save` or `--save` wrote. It has no rows, so its per-row methods need `data=`."""
     return read_model(
         path,
-        {kind.kind: kind.restored for kind in (LinearFit, HuberFit, CurveFit, LinearisedFit, LineFit, Calibration)},
+        {
+            kind.kind: kind.restored
+            for kind in (
+                LinearFit,
+                HuberFit,
+                CurveFit,
+                LinearisedFit,
+                LineFit,
+                Calibration,
+                LinearGroupFits,
+                CurveGroupFits,
+                Accumulator,
+            )
+        },
     )

@@ -1,6 +1,7 @@
 """Putting a report together, and writing it."""
 
 import hashlib
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from leastwise.base.advice import given_arguments
 from leastwise.base.arrays import Array
 from leastwise.base.errors import OptionError
 from leastwise.base.language import LANGUAGES, speaking
@@ -19,6 +21,7 @@ from leastwise.base.version import __version__
 from leastwise.report.document import Aside, Block, Equation, Facts, Figure, Grid, Heading, Notice, Paragraph
 from leastwise.report.findings import notices, sentence
 from leastwise.report.tables import rounded_grid
+from leastwise.tables.origin import Origin
 from leastwise.tables.writing import PathLike, refuse_overwriting
 
 _ABOUT_DATA = ("read_", "rows_", "zero_weight", "units", "formula_assumed")
@@ -61,8 +64,7 @@ class Contents:
         heading = max(index for index in range(last) if isinstance(rest[index], Heading))
         estimates, equation, title = rest.pop(grid), rest.pop(last), rest.pop(heading)
         opening = [rest.pop(0)] if isinstance(rest[0], Paragraph) else []
-        about_data = [one for one in self.findings if one.code.startswith(_ABOUT_DATA) and one.severity == "note"]
-        said = {sentence(finding) for finding in about_data}
+        said = {sentence(finding) for finding in self.findings if is_about_data(finding)}
         verdict = [block for block in self.verdict if not (isinstance(block, Notice) and block.text in said)]
         blocks = [
             *(title, *opening, equation, rounded_grid(self.coefficients, self.level)),
@@ -76,11 +78,30 @@ class Contents:
             *self.figures[1:],
             *self.checks,
             *self.steps,
-            Heading(say("The data, and how to reproduce this")),
-            *notices(about_data),
-            Facts([*self.source, (say("Made with"), f"leastwise {__version__}")]),
+            *closing(self.findings, self.source),
         ]
         return [shown for block in blocks for shown in _shortened(block)]
+
+
+def is_about_data(finding: Finding) -> bool:
+    return finding.code.startswith(_ABOUT_DATA) and finding.severity == "note"
+
+
+def source_of(formula: str, path: str | None) -> list[tuple[str, str]]:
+    """What a report needs for it to be made again."""
+    source = [(say("Command"), shlex.join(["leastwise", *given]))] if (given := given_arguments.get()) else []
+    source.append((say("Formula"), formula))
+    if digest := isinstance(path, Origin) and path.sha256():
+        source += [(say("Input"), Path(str(path)).name), (say("SHA-256 of the file"), digest)]
+    return source
+
+
+def closing(findings: Sequence[Finding], source: Sequence[tuple[str, str]]) -> list[Block]:
+    return [
+        Heading(say("The data, and how to reproduce this")),
+        *notices(filter(is_about_data, findings)),
+        Facts([*source, (say("Made with"), f"leastwise {__version__}")]),
+    ]
 
 
 def _shortened(block: Block) -> list[Block]:
@@ -92,7 +113,7 @@ def _shortened(block: Block) -> list[Block]:
     ]
 
 
-def digest_of(columns: Sequence[Array]) -> str:
+def hash_of(columns: Sequence[Array]) -> str:
     digest = hashlib.sha256()
     for values in columns:
         digest.update(np.ascontiguousarray(values, np.float64).data)

@@ -1,12 +1,11 @@
 """Plots and reports of a fit."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from leastwise.api.reporting import Contents, digest_of, language, rendered_report
+from leastwise.api.reporting import Contents, hash_of, language, rendered_report, source_of
 from leastwise.api.table_fit import TableFit
 from leastwise.base.errors import UnavailableError
 from leastwise.base.names import one_of
@@ -14,7 +13,6 @@ from leastwise.base.text import say
 from leastwise.report.document import Block, Figure, Heading, Paragraph
 from leastwise.report.figures import fit_figure, observed_figure, residual_figure, units_of
 from leastwise.report.findings import notices
-from leastwise.tables.origin import Origin
 from leastwise.tables.sample import Sample
 from leastwise.tables.writing import PathLike, write_bytes
 
@@ -60,11 +58,18 @@ class ShownFit(TableFit):
         verdict, findings = self.verdict() if checks and sample else ([*notices(self.findings)], self.findings)
         shown = list(self.figures().values()) if sample or len(self.predictors) == 1 else []
         contents = Contents(self.document(), self.coefficients, self.level, shown, verdict, findings)
-        contents.steps, contents.source = self.steps() if steps else (), [(say("Formula"), self.formula)]
-        if digest := isinstance(self._path, Origin) and self._path.sha256():
-            contents.source += [(say("Input"), Path(str(self._path)).name), (say("SHA-256 of the file"), digest)]
-        elif sample:
-            contents.source.append((say("SHA-256 of the values used"), digest_of(list(sample.inputs()))))
+        contents.steps, contents.source = self.steps() if steps else (), source_of(self.formula, self._path)
+        if sample and sample.typical is not None:
+            contents.checks = [
+                Paragraph(
+                    say(
+                        "The figures show a sample of {count:,} rows, with every row that stands out.",
+                        count=sample.count,
+                    )
+                )
+            ]
+        elif sample and say("Input") not in dict(contents.source):
+            contents.source.append((say("SHA-256 of the values used"), hash_of(list(sample.inputs()))))
         return contents
 
     def _repr_html_(self) -> str:

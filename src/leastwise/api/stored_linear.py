@@ -10,52 +10,64 @@ from leastwise.api.stored import floats, require, store, store_fields
 from leastwise.formula.design import Design, DesignColumn
 from leastwise.formula.terms import MOST_DEGREE
 from leastwise.linear.basis import Basis, Layout
+from leastwise.linear.fitting import Digest
 from leastwise.linear.model import LinearModel
 from leastwise.linear.moments import Moments
 from leastwise.linear.solve import Solution
 
 
-def store_linear(model: LinearModel) -> dict[str, Any]:
-    design, recipes = model.design, model.solution.recipes
-    exact = [{str(i): [hex(v.numerator), hex(v.denominator)] for i, v in row.items()} for row in recipes or ()]
+def store_digest(digest: Digest, level: float) -> dict[str, Any]:
+    design = digest.basis.layout.design
     return {
         "formula": design.formula,
         "variables": [stored.store_variable(variable) for variable in (*design.variables, design.response)],
         "columns": [store_fields(column) for column in design.columns],
-        "internal_columns": store(list(model.basis.layout.index)),
-        "rescale": store(model.basis.rescale),
-        "moments": store_fields(model.moments, "checksums"),
-        "roundings": store(model.roundings),
+        "internal_columns": store(list(digest.basis.layout.index)),
+        "rescale": store(digest.basis.rescale),
+        "moments": store_fields(digest.moments, "checksums"),
+        "roundings": store(digest.roundings),
+        **stored.store_context(digest.options, level, digest.inverse, digest.findings),
+    }
+
+
+def restore_digest(saved: Any) -> tuple[Digest, float]:
+    """Every shape is checked, since compiled code trusts them."""
+    layout, (options, level, inverse, findings) = Layout(_design(saved)), stored.restore_context(saved)
+    require(store(list(layout.index)) == saved["internal_columns"])
+    size, variables, parts = len(layout.index), len(layout.degrees), saved["moments"]
+    inputs = variables + (options.weighting is not None)
+    gram, ranges = floats(parts["gram"], 2, size, size), floats(parts["ranges"], 2, inputs)
+    moments = Moments(int(parts["count"]), gram, ranges, float(parts["log_weight"]), np.zeros(inputs))
+    basis = Basis(layout, floats(saved["rescale"], 2, inputs))
+    return Digest(basis, moments, floats(saved["roundings"], variables), options, inverse, findings), level
+
+
+def store_linear(model: LinearModel) -> dict[str, Any]:
+    recipes = model.solution.recipes
+    exact = [{str(i): [hex(v.numerator), hex(v.denominator)] for i, v in row.items()} for row in recipes or ()]
+    digest = Digest(model.basis, model.moments, model.roundings, model.options, model.inverse, model.findings)
+    return store_digest(digest, model.level) | {
         "solution": {**store_fields(model.solution, "recipes"), "recipes": exact or None},
         "sums": store_fields(model.sums),
         "spread": store_fields(model.spread),
-        **stored.store_context(model.options, model.level, model.inverse, model.findings),
     }
 
 
 def restore_linear(saved: Any) -> LinearModel:
-    """Every shape is checked, since compiled code trusts them."""
-    design, options = _design(saved), stored.restore_options(saved["options"])
-    layout = Layout(design)
-    require(store(list(layout.index)) == saved["internal_columns"])
-    count, size, variables = len(design.columns), len(layout.index), len(layout.degrees)
-    inputs = variables + (options.weighting is not None)
-    moments = saved["moments"]
+    digest, level = restore_digest(saved)
+    design = digest.basis.layout.design
     return LinearModel(
         design,
-        Basis(layout, floats(saved["rescale"], 2, inputs)),
-        Moments(
-            int(moments["count"]),
-            floats(moments["gram"], 2, size, size),
-            floats(moments["ranges"], 2, inputs),
-            float(moments["log_weight"]),
-            np.zeros(inputs),
-        ),
-        floats(saved["roundings"], variables),
-        _solution(saved["solution"], count, size),
+        digest.basis,
+        digest.moments,
+        digest.roundings,
+        _solution(saved["solution"], len(design.columns), len(digest.moments.norms)),
         stored.restore_sums(saved["sums"]),
-        stored.restore_spread(saved["spread"], count),
-        *stored.restore_context(saved),
+        stored.restore_spread(saved["spread"], len(design.columns)),
+        digest.options,
+        level,
+        digest.inverse,
+        digest.findings,
     )
 
 

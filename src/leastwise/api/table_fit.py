@@ -17,9 +17,10 @@ from leastwise.formula.design import Variable
 from leastwise.formula.tree import Node, names, render
 from leastwise.linear.distributions import check_level
 from leastwise.linear.intervals import check_readings
+from leastwise.tables.drawing import replay
 from leastwise.tables.new_rows import new_rows
 from leastwise.tables.options import RowOptions, Weighting, given_again
-from leastwise.tables.sample import Sample, replay
+from leastwise.tables.sample import Sample
 from leastwise.tables.sources import open_table
 
 
@@ -167,7 +168,7 @@ class TableFit(Fit):
     def _sample(self, data: Any) -> Sample:
         sample = (self if data is None else self.with_data(data))._own_sample()
         if sample is None:
-            raise UnavailableError("A saved fit holds no rows. Pass the data that it was fitted to, as data=.")
+            raise UnavailableError("This fit holds no rows. Pass the data that it was fitted to, as data=.")
         return sample
 
 

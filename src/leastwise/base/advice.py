@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from leastwise.base.text import Said, printable
 
 on_command_line = ContextVar("on_command_line", default=False)
+given_arguments: ContextVar[Sequence[str]] = ContextVar("given_arguments", default=())
 
 
 def typed(text: str) -> Said:

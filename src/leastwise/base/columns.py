@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from leastwise.base.arrays import Array, Floats, Mask
+from leastwise.base.arrays import Array, Floats, Ints, Mask
 
 Kind: TypeAlias = Literal["number", "category", "time", "duration"]
 ALL = slice(None)
@@ -29,6 +29,7 @@ class Column:
     zone: str | None = None
     unreadable: Mask | None = None
     spelling: Callable[[int], str] | None = None
+    is_partial: bool = False  # it is one batch of many, so other levels may yet come
 
     def __len__(self) -> int:
         return len(self.values)
@@ -41,6 +42,10 @@ class Column:
         values: Array = self.values[rows]
         gaps = np.isnan(values) if values.dtype.kind == "f" else np.zeros(len(values), bool)
         return gaps if self.missing is None else gaps | self.missing[rows]
+
+    def only(self, rows: Ints) -> "Column":
+        missing = None if self.missing is None else self.missing[rows]
+        return replace(self, values=self.values[rows], missing=missing, unreadable=None, spelling=None)
 
     def copy(self) -> "Column":
         values = np.array(self.values[ALL])

@@ -32,6 +32,12 @@ class DataError(LeastwiseError, ValueError):
     """The data cannot be read, or hold values that the model cannot use."""
 
 
+class GroupError(DataError, KeyError):
+    """There is no group with this key."""
+
+    __str__ = Exception.__str__
+
+
 class OptionError(LeastwiseError, ValueError):
     """An argument has a value that makes no sense, alone or beside another."""
 

@@ -10,8 +10,8 @@ from leastwise.base.names import find_column
 from leastwise.calibration.inversion import Readings
 from leastwise.formula.design import Variable
 from leastwise.formula.tree import Name
+from leastwise.tables.drawing import replay
 from leastwise.tables.options import NO_OPTIONS
-from leastwise.tables.sample import replay
 from leastwise.tables.table import Table
 
 

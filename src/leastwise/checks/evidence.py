@@ -102,8 +102,7 @@ class Evidence:
     def only(self, keep: Mask) -> "Evidence":
         """Fitted again to some of the rows."""
         rows, positions = self.rows, np.flatnonzero(keep) if self.positions is None else self.positions[keep]
-        roots = None if rows.roots is None else rows.roots[keep]
-        piece = _refitted(Piece(rows.directions[:, keep], rows.residuals[keep], rows.fitted[keep], roots))
+        piece = _refitted(rows.only(keep))
         predictors = [predictor.only(keep) for predictor in self.predictors]
         return Evidence(piece, predictors, self.response[keep], self.has_constant, positions, self.is_curve)
 
@@ -135,7 +134,10 @@ def collect(geometry: Geometry, next_powers: Mapping[int, int], ranges: Floats) 
     """`next_powers` has an entry for each variable that is a number."""
     sample, count, rank = geometry.sample, len(geometry.sample.variables), geometry.sums.rank
     room, positions = max(MOST_CELLS // (rank + 4), 20 * rank), None
-    if sample.count <= room:
+    if sample.typical is not None:
+        positions = np.flatnonzero(sample.typical)
+        rows, inputs = _refitted(geometry.whole().only(positions)), [v[positions] for v in sample.inputs()[:count]]
+    elif sample.count <= room:
         rows, inputs = geometry.whole(), list(sample.inputs()[:count])
     else:
         length = room * sample.length // (sample.count * _RUNS)

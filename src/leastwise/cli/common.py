@@ -1,10 +1,11 @@
 """What the commands share: options for choosing rows, and gathering output."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import polars as pl
@@ -17,10 +18,12 @@ from leastwise.base.text import say
 from leastwise.report.document import Block, Figure, Paragraph
 from leastwise.report.findings import row_count
 from leastwise.report.terminal import as_text
+from leastwise.tables.files.opening import open_several
+from leastwise.tables.files.options import ReadOptions
+from leastwise.tables.remote import Remote
 from leastwise.tables.table import Table
 from leastwise.tables.writing import check_table_name, write_table
 
-given_arguments: ContextVar[Sequence[str]] = ContextVar("given_arguments", default=())
 STDIN = "<standard input>"
 
 
@@ -76,10 +79,16 @@ class FileArguments:
     sideways: bool = False
     replicates: list[str] | None = None
 
+    def _keywords(self) -> dict[str, Any]:
+        return {**vars(self), "replicates": split_commas(self.replicates or ())}
+
+    def on_cluster(self, pattern: str) -> Table:
+        """Each file is read by a worker, which must find it under the same name."""
+        files = open_several(os.path.expanduser(pattern), ReadOptions(**self._keywords()))
+        return Remote(files.head, lambda _, openers=files.openers: openers, files.path)  # type: ignore[misc]
+
     def open(self, path: str, formula: str | None = None) -> Table:
-        table = read(
-            "-" if path == STDIN else path, **{**vars(self), "replicates": split_commas(self.replicates or ())}
-        )
+        table = read("-" if path == STDIN else path, **self._keywords())
         return table.facing(formula) if formula else table
 
     def open_another(self, path: str, sheet: str | None) -> Table:
@@ -143,18 +152,26 @@ class Output:
     blocks: list[Block] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
     inputs: list[str] = field(default_factory=list)
-    files: list[Callable[[], None]] = field(default_factory=list)
+    files: list[tuple[str, Callable[[], None]]] = field(default_factory=list)
 
     def add(self, blocks: Sequence[Block], **values: Any) -> None:
         self.blocks.extend(blocks)
         self.values.update(values)
 
-    def write_later(self, path: str, table: pl.DataFrame, inputs: Sequence[str | None]) -> None:
+    def write(self, path: str, writer: Callable[[], None]) -> None:
+        self.files.append((path, writer))
+
+    def write_later(self, path: str, table: pl.DataFrame, inputs: Sequence[str | None], key: str = "output") -> None:
         check_table_name(path, inputs)
-        self.files.append(partial(write_table, path, table, inputs))
-        self.add([Paragraph(say("Wrote {rows} to {path}.", rows=row_count(table.height), path=path))], output=path)
+        self.write(path, partial(write_table, path, table, inputs))
+        self.add([Paragraph(say("Wrote {rows} to {path}.", rows=row_count(table.height), path=path))], **{key: path})
 
     def show(self) -> None:
-        for write in self.files:
+        paths = [Path(path).expanduser().resolve() for path, _ in self.files]
+        if len(set(paths)) < len(paths):
+            raise OptionError("Each output needs a name of its own.")
+        for path in (path for path in paths if not path.parent.is_dir()):
+            raise OptionError("Cannot write {path}: {reason}.", path=str(path), reason=say("there is no such folder"))
+        for _, write in self.files:
             write()
         print(to_json(self.values) if self.as_json else as_text(self.blocks))

@@ -9,11 +9,13 @@ from cyclopts import Parameter
 
 from leastwise.api.curve import choose_curve, has_parameters
 from leastwise.api.curve import curve as fit_curve
+from leastwise.api.curve_by import curve_by
 from leastwise.api.fit import with_messages
 from leastwise.api.ranking import shapes as catalogue
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
 from leastwise.cli.common import ALL_ROWS, CovarianceArguments, FileArguments, Output, RowArguments, split_commas
+from leastwise.cli.groups import GroupArguments, show_groups
 from leastwise.cli.results import ResultArguments, show_fit
 from leastwise.report.document import Heading
 from leastwise.report.tables import plain_grid
@@ -64,6 +66,7 @@ def curve(
     list_shapes: Annotated[bool, Parameter(name="--list")] = False,
     parameters: ParameterArguments = ParameterArguments(),
     source: FileArguments = FileArguments(),
+    groups: GroupArguments = GroupArguments(),
     rows: RowArguments = ALL_ROWS,
     robust: CovarianceArguments = CovarianceArguments(),
     results: ResultArguments = ResultArguments(),
@@ -91,6 +94,8 @@ def curve(
         raise OptionError("Give a table to fit, or --list.")
     table, constraints = source.open(file, formula), parameters.keywords()
     options = {**rows.keywords(), "linearise": linearise, "errors": errors, "level": level}
+    if by := groups.keys(results, robust, shapes=shapes, profile=profile):
+        return show_groups(curve_by(formula, table, by=by, shape=shape, **options, **constraints), groups, results)
     if shape or constraints or robust != CovarianceArguments() or has_parameters(formula, table):
         if shapes:
             raise OptionError("--shapes is for ranking, which takes no shape, parameters or covariance.")

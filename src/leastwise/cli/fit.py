@@ -1,18 +1,21 @@
 """`leastwise fit`."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from leastwise.api.design_fit import DesignFit
 from leastwise.api.huber import huber as fit_huber
 from leastwise.api.linear import linear
+from leastwise.api.linear_by import linear_by
 from leastwise.api.linear_fit import LinearFit
 from leastwise.api.lines import compare_lines
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
+from leastwise.batch.cluster import connected
 from leastwise.cli.common import ALL_ROWS, CovarianceArguments, FileArguments, Output, RowArguments
+from leastwise.cli.groups import GroupArguments, show_groups
 from leastwise.cli.results import ResultArguments, show_fit
 from leastwise.report.checks import box_cox_section
 from leastwise.report.document import Facts, Heading
@@ -67,7 +70,9 @@ def fit(
     level: float = 0.95,
     huber: bool = False,
     compare_groups: Annotated[str | None, Parameter(name="--compare-lines")] = None,
+    scheduler: str | None = None,
     source: FileArguments = FileArguments(),
+    groups: GroupArguments = GroupArguments(),
     rows: RowArguments = ALL_ROWS,
     errors: CovarianceArguments = CovarianceArguments(),
     choice: SelectionArguments = SelectionArguments(),
@@ -79,23 +84,40 @@ def fit(
     Example: leastwise fit data.csv "strength ~ age"
 
     Args:
-        file: The table.
+        file: The table, or a pattern in quotes such as "parts/*.csv".
         formula: Such as "y ~ x + log(z)". Without one, the second of two numeric columns is fitted on the first.
         level: The confidence level.
         huber: Use Huber regression, in which a few wild responses count for little.
         compare_groups: Fit a line for each group in this column, and test whether they share a slope or intercept.
+        scheduler: The address of a Dask scheduler, whose workers then read the files.
     """
-    table, output = source.open(file, formula), Output(results.json)
-    options = {**rows.keywords(), **vars(errors), "level": level}
-    result: DesignFit
-    if huber:
-        if rows.sd or compare_groups or (errors, choice, extras) != (type(errors)(), type(choice)(), type(extras)()):
+    by = groups.keys(results, errors, choice, extras, huber=huber, compare_lines=compare_groups)
+    with connected(scheduler) if scheduler else nullcontext():
+        table = source.on_cluster(file) if scheduler else source.open(file, formula)
+        options = {**rows.keywords(), "level": level}
+        if by:
+            return show_groups(linear_by(formula, table, by=by, **options), groups, results)
+        if not huber:
+            return _least_squares(formula, table, options | vars(errors), compare_groups, choice, extras, results)
+        if (
+            options.pop("sd")
+            or compare_groups
+            or (errors, choice, extras) != (type(errors)(), type(choice)(), type(extras)())
+        ):
             raise OptionError("--huber cannot be combined with the options that rest on least squares.")
-        result = fit_huber(
-            formula, table, weights=rows.weights, where=rows.where, exclude=options["exclude"], level=level
-        )
-        return show_fit(output, result, results)
-    after = Output(results.json)
+        return show_fit(Output(results.json), fit_huber(formula, table, **options), results)
+
+
+def _least_squares(
+    formula: str | None,
+    table: Table,
+    options: dict[str, Any],
+    compare_groups: str | None,
+    choice: SelectionArguments,
+    extras: ExtraArguments,
+    results: ResultArguments,
+) -> None:
+    output, after = Output(results.json), Output(results.json)
     if compare_groups:
         comparison = compare_lines(formula, table, by=compare_groups, **options)
         result = comparison.fit

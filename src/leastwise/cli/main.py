@@ -11,13 +11,13 @@ from itertools import pairwise
 
 from cyclopts import App, CycloptsError, Parameter
 
-from leastwise.base.advice import on_command_line
+from leastwise.base.advice import given_arguments, on_command_line
 from leastwise.base.errors import LeastwiseError
 from leastwise.base.language import current_language, speaking
 from leastwise.base.text import printable, say
 from leastwise.base.version import __version__
 from leastwise.cli.calibrate import calibrate
-from leastwise.cli.common import STDIN, given_arguments
+from leastwise.cli.common import STDIN
 from leastwise.cli.compare import compare
 from leastwise.cli.curve import curve
 from leastwise.cli.fit import fit

@@ -6,7 +6,9 @@ from typing import Any, Literal
 
 import polars as pl
 
+from leastwise.api.accumulator import Accumulator
 from leastwise.api.calibration import quantify
+from leastwise.api.group_fits import GroupFits
 from leastwise.api.loading import load
 from leastwise.api.table_fit import TableFit
 from leastwise.base.errors import OptionError
@@ -17,7 +19,7 @@ from leastwise.report.calibration import inversion_section
 from leastwise.report.document import Paragraph
 from leastwise.report.findings import row_count, sentence
 from leastwise.report.tables import prediction_section
-from leastwise.tables.files.table import TextTable
+from leastwise.tables.files.text_table import TextTable
 from leastwise.tables.table import Table
 
 _MOST_SHOWN = 100  # results, where all go to a file
@@ -63,17 +65,21 @@ def predict(
     if (file is None) == (at is None):
         raise OptionError("Give either a file of new rows or --at.")
     fit, shown = load(model), Output(json)
+    fit = fit.fit() if isinstance(fit, Accumulator) else fit
+    if isinstance(fit, GroupFits) and (invert or simultaneous):
+        raise OptionError("--invert and --simultaneous are for one fit, not for groups.")
     table = typed_rows(at, [fit.predicted] if invert else fit.predictors) if at else source.open(str(file))
-    options: dict[str, Any] = {"readings": readings, "simultaneous": simultaneous, "weights": weights, "sd": sd}
+    options: dict[str, Any] = {"readings": readings, "weights": weights, "sd": sd}
+    options |= {"simultaneous": True} if simultaneous else {}
     if invert:
         given = {name: numbers(f"--{name}", [text]) for name, text in (("weights", weights), ("sd", sd)) if text}
         results = quantify(fit, table, specimen, level, **given)
-        add_unknowns(shown, fit, results, level or fit.level, output, [model, file])
+        add_unknowns(shown, fit, results, level or fit.level, output, [model, table.path])
     elif output is None:
         add_predictions(shown, fit, table, level, **options)
     else:
         predictions = fit.predict(table, level, **options)
-        shown.write_later(output, table.joined(predictions), [model, file])
+        shown.write_later(output, table.joined(predictions), [model, table.path])
         shown.add([Paragraph(" ".join(_remarks(fit, predictions, options)))])
     shown.show()
 
@@ -102,7 +108,9 @@ def typed_rows(points: Sequence[str], predictors: Sequence[str]) -> Table:
     return TextTable.typed_in(rows)
 
 
-def add_predictions(output: Output, fit: TableFit, table: Table, level: float | None = None, **options: Any) -> None:
+def add_predictions(
+    output: Output, fit: TableFit | GroupFits, table: Table, level: float | None = None, **options: Any
+) -> None:
     predictions = fit.predict(table, level, **options)
     remarks = list(_remarks(fit, predictions, options))
     if output.as_json:
@@ -112,7 +120,7 @@ def add_predictions(output: Output, fit: TableFit, table: Table, level: float | 
     output.add(prediction_section(inputs, predictions, fit.predicted, level or fit.level, remarks))
 
 
-def _remarks(fit: TableFit, predictions: pl.DataFrame, options: dict[str, Any]) -> Iterator[str]:
+def _remarks(fit: TableFit | GroupFits, predictions: pl.DataFrame, options: dict[str, Any]) -> Iterator[str]:
     readings = options.get("readings", 1)
     yield say(
         "The first interval is for {mean}, the second for {new}.",

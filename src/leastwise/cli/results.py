@@ -1,9 +1,8 @@
 """What can be asked of any fit, and showing it."""
 
-import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
@@ -13,11 +12,11 @@ from leastwise.api.fit import with_messages
 from leastwise.api.reporting import rendered_plot, rendered_report
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
-from leastwise.cli.common import Output, given_arguments, numbers
+from leastwise.cli.common import Output, numbers
 from leastwise.cli.predict import add_predictions, typed_rows
 from leastwise.report.calibration import control_section, inversion_section
 from leastwise.report.checks import diagnostics_section, influence_section, lack_of_fit_section
-from leastwise.report.document import Heading
+from leastwise.report.document import Block, Figure, Heading
 from leastwise.report.findings import notices
 from leastwise.report.tables import coefficient_grid, plain_grid, tests_section
 from leastwise.tables.results import result_table
@@ -75,6 +74,23 @@ class ResultArguments:
         return "wald" if self.wald else "fieller"
 
 
+def add_files(
+    output: Output,
+    asked: ResultArguments,
+    report: Callable[[], Sequence[Block]],
+    figure: Callable[[], Figure],
+    save: Callable[[str], None],
+    inputs: Sequence[str | None],
+) -> None:
+    if asked.report:
+        output.write(asked.report, partial(write_bytes, asked.report, rendered_report(asked.report, report(), inputs)))
+    if asked.plot:
+        output.write(asked.plot, partial(write_bytes, asked.plot, rendered_plot(asked.plot, figure(), inputs)))
+    if asked.save:
+        refuse_overwriting(asked.save, inputs)
+        output.write(asked.save, partial(save, asked.save))
+
+
 def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | None = None) -> None:
     """The fit, then what was asked for, and last the verdict, where it stays in sight."""
     earlier, before = output.values.pop("findings", []), output.blocks
@@ -115,32 +131,26 @@ def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | 
         table = fit.diagnostics(shapiro_wilk=asked.shapiro_wilk)
         output.add(diagnostics_section(table), diagnostics=table)
     answers, inputs = [*before, *output.figures, *output.blocks], [fit._path, *(extras.inputs if extras else ())]
-    if len({Path(name).resolve() for name in (asked.save, asked.report, asked.plot) if name}) < sum(
-        map(bool, (asked.save, asked.report, asked.plot))
-    ):
-        raise OptionError("Each output needs a name of its own.")
-    if asked.report:
-        contents = fit.contents(asked.steps, not asked.no_checks)
-        contents.answers = answers
-        contents.source.insert(0, (say("Command"), shlex.join(["leastwise", *given_arguments.get()])))
-        output.files.append(
-            partial(write_bytes, asked.report, rendered_report(asked.report, contents.blocks(), inputs))
-        )
-        verdict, findings = contents.verdict, contents.findings
+    contents = fit.contents(asked.steps, not asked.no_checks) if asked.report else None
+    if contents:
+        contents.answers, verdict, findings = answers, contents.verdict, contents.findings
     else:
         verdict, findings = (notices(fit.findings), fit.findings) if asked.no_checks else fit.verdict()
     # Past this many rows, a text plot would cost another pass and show a blot.
-    is_plotted = asked.plot or (not asked.json and fit.statistics.n <= _MOST_PLOTTED)
-    figure = [*output.figures, fit._main_figure(fit._own_sample())][:1] if is_plotted else []
-    if asked.plot:
-        output.files.append(partial(write_bytes, asked.plot, rendered_plot(asked.plot, figure[0], inputs)))
-    if asked.save:
-        refuse_overwriting(asked.save, inputs)
-        output.files.append(partial(fit.save, asked.save))
+    is_plotted = asked.plot or (not asked.json and fit.statistics.n <= _MOST_PLOTTED and fit._own_sample())
+    figure = (output.figures[:1] or [fit._main_figure(fit._own_sample())]) if is_plotted else []
+    add_files(output, asked, lambda: contents.blocks() if contents else [], lambda: figure[0], fit.save, inputs)
     shown = (
         []
         if asked.json
-        else [*before, *fit.document(), *figure, *output.blocks, *(fit.steps() if asked.steps else ()), *verdict]
+        else [
+            *before,
+            *fit.document(),
+            *(one for one in figure if one.series[0].kind == "points"),
+            *output.blocks,
+            *(fit.steps() if asked.steps else ()),
+            *verdict,
+        ]
     )
     output.blocks, output.values["findings"] = shown, earlier + with_messages(tuple(findings))
     output.show()

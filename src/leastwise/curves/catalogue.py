@@ -59,6 +59,9 @@ class Shape:
         powers = {self.names[index]: apply("exp", Name(self.names[index])) for index in self.logged}
         return curve_of(substitute(self.curve.node, **powers), self.names, 1)
 
+    def needs_origin(self, low: Any, high: Any) -> Any:
+        return self.most_offset < inf and np.minimum(abs(low), abs(high)) > self.most_offset * (high - low)
+
     def curve_from(self, origin: float) -> Curve:
         x: Node = Name(input_name(0))
         x = apply("-" if origin > 0 else "+", x, Number(abs(origin))) if origin else x

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -68,9 +69,8 @@ class Setting:
                 value=number_label(x[allowed.argmin()]),
                 place=self.sample.place(int(allowed.argmin())),
             )
-        origin = low if min(abs(low), abs(high)) > shape.most_offset * (high - low) else 0.0
-        curve, count = shape.curve_from(origin) if origin else shape.curve, len(shape.names)
-        return Task(curve, shape, np.full(count, np.nan), np.zeros(count, bool), origin=origin)
+        origin = low if shape.needs_origin(low, high) else 0.0
+        return Task.plain(shape.curve_from(origin) if origin else shape.curve, shape, origin)
 
 
 def fit_curve(setting: Setting, task: Task, thorough: bool = True) -> CurveModel:
@@ -81,7 +81,7 @@ def fit_curve(setting: Setting, task: Task, thorough: bool = True) -> CurveModel
     is_started = not np.isnan(task.start[task.form.nonlinear]).any()
     can_guess = task.shape is not None and np.isnan(task.start[list(task.free)]).all()
     found = (from_start if is_started else from_guesses if can_guess else from_search)(task, points)
-    model = None if found.status[0] == FAILED else _finish(setting, task, found)
+    model = None if found.status[0] == FAILED else finish(setting, task, found)
     # Stepped in logarithms, a shape reaches the end of its valley, and a search would only find that again.
     is_followed = can_guess and task.shape and task.shape.logged
     doubts = ("pole_in_data",) if is_followed else ("pole_in_data", "undetermined")
@@ -95,7 +95,7 @@ def fit_curve(setting: Setting, task: Task, thorough: bool = True) -> CurveModel
         blank = replace(task, start=np.where(task.fixed, task.start, np.nan))
         first, found = found, best_of(task, points, joined(found, from_search(blank, points, task.start)))
         if not np.array_equal(first.theta, found.theta) and found.status[0] != FAILED:
-            model = _finish(setting, task, found)
+            model = finish(setting, task, found)
             model.findings += (note("start_abandoned"),) if is_started else ()
     if model is None:
         raise _failure(setting, task, found)
@@ -139,7 +139,7 @@ def _reweighted(setting: Setting, task: Task, found: Trials) -> tuple[Trials, Po
     )
 
 
-def _finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
+def finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
     sample, (points, exponent) = setting.sample, setting.points
     if setting.is_relative:
         found, points, exponent = _reweighted(setting, task, found)
@@ -160,7 +160,7 @@ def _finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
     seen[-1:] &= found.status[0] != DRIFTING or not seen.all()
     directions = np.zeros((count, len(moving)))
     directions[moving] = vectors.T
-    noise = 2 * float(points.rounding[0]) + 2.0**-52 * float(reach[np.isfinite(reach)].sum() if seen.all() else 0)
+    noise = float(residual_noise(points, reach[np.isfinite(reach)].sum() if seen.all() else 0.0)[0])
     sums = sums_about_mean(setting, points, exponent, int(seen.sum()), rss if rss > noise * noise else 0.0)
     model = CurveModel(
         setting.formula,
@@ -182,8 +182,18 @@ def _finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
         undo_response(sample),
         (),
     )
-    model.findings = (*sample.findings, *_remarks(model, task, points), *exactness(sums, count), *weight_notes(sample))
+    model.findings = (
+        *sample.findings,
+        *_remarks(model, task, points),
+        *exactness(sums, count),
+        *weight_notes(sample.options, sample.variables[:-1]),
+    )
     return model
+
+
+def residual_noise(points: Points, reach: Any) -> Floats:
+    """The norm of the residuals that rounding could cause. `reach` adds up each parameter times its slope's norm."""
+    return 2 * points.rounding + 2.0**-52 * reach
 
 
 def sums_about_mean(setting: Setting, points: Points, exponent: int, rank: int, rss: float) -> Sums:
@@ -196,8 +206,8 @@ def sums_about_mean(setting: Setting, points: Points, exponent: int, rank: int, 
         offsets -= np.average(offsets, weights=(roots / roots.max()) ** 2)
         log_weight = 2 * float(np.log(roots).sum() + n * exponent * np.log(2))
     offsets *= roots
-    total, weighting = float(np.einsum("i,i->", offsets, offsets)), setting.sample.options.weighting
-    return Sums(n, rank, total - rss, rss, exponent, True, log_weight, weighting is not None and weighting.kind == "sd")
+    total = float(np.einsum("i,i->", offsets, offsets))
+    return Sums(n, rank, total - rss, rss, exponent, True, log_weight, setting.sample.options.has_known_sd)
 
 
 def _spanning(points: Points, ranges: Floats) -> Points:

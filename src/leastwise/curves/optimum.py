@@ -30,6 +30,11 @@ class Task:
     steps: int = MOST_STEPS
     origin: float = 0.0  # from which a shape counts x
 
+    @classmethod
+    def plain(cls, curve: Curve, shape: Shape | None = None, origin: float = 0.0) -> "Task":
+        count = len(curve.parameters)
+        return cls(curve, shape, np.full(count, np.nan), np.zeros(count, bool), origin=origin)
+
     @lazy
     def free(self) -> tuple[int, ...]:
         return tuple(index for index, is_fixed in enumerate(self.fixed.tolist()) if not is_fixed)
@@ -73,10 +78,15 @@ def guessed(task: Task, points: Points, scored: Points | None = None) -> Floats:
             theta[shape.names.index(name)] = values
         theta = theta.reshape(len(theta), -1)
         theta = theta if task.is_plain else task.inside(theta)
-        if count == 1:
-            return theta
-        scores, theta = score(task.form, (scored or points).sets(np.arange(sets).repeat(count)), theta)
-    return theta[:, (scores.reshape(sets, count).argsort(axis=1)[:, : shape.tries] + count * order[0]).ravel()]
+        return theta if count == 1 else most_promising(task, scored or points, theta, shape.tries)
+
+
+def most_promising(task: Task, points: Points, theta: Floats, tries: int) -> Floats:
+    """Each data set has the same number of trials, side by side. Gives the best few of each."""
+    sets = np.arange(len(points.y))
+    count = theta.shape[1] // len(sets)
+    scores, theta = score(task.form, points.sets(sets.repeat(count)), theta)
+    return theta[:, (scores.reshape(-1, count).argsort(axis=1)[:, :tries] + count * sets[:, None]).ravel()]
 
 
 def tidied(task: Task, theta: Floats) -> Floats:

@@ -37,7 +37,7 @@ def _normal_matrix(rows: list[Floats], roots: Floats | float) -> Floats:
     return gram
 
 
-def sprint(curve: Curve, points: Points, theta: Floats, rivals: int) -> Trials:
+def sprint(curve: Curve, points: Points, theta: Floats, rivals: int, steps: int = _MOST_STEPS) -> Trials:
     """Each data set has so many trials, side by side. Gives the best of each; its status is FAILED if in doubt."""
     count, trials = theta.shape
     ridge, first = 1 + 1e-13 * np.eye(count), np.arange(0, trials, rivals)
@@ -45,7 +45,7 @@ def sprint(curve: Curve, points: Points, theta: Floats, rivals: int) -> Trials:
     before, earlier = theta, np.full(trials, np.inf)
     step: Any = 0.0
     with np.errstate(all="ignore"):
-        for number in range(_MOST_STEPS):
+        for number in range(steps):
             gram = _normal_matrix(_rows(curve, points, theta), points.roots)
             rss, pull = gram[:, -1, -1], gram[:, :-1, -1]
             new = np.linalg.solve(gram[:, :-1, :-1] * ridge + 1e-300 * (ridge > 1), pull[..., None])[..., 0]

@@ -131,12 +131,14 @@ class Bound:
         if isinstance(right, Name) and not names(left):
             sign, left, right = _MIRRORED.get(sign, sign), right, left
         column = self._columns[left.name] if isinstance(left, Name) else None
+        if column and column.is_partial and isinstance(right, Text) and column.absent().all():
+            return apply(sign, self._input(column.numbers, 0.0), ZERO)
         if column and column.kind == "time" and isinstance(right, Text):
             origin = seconds_since_epoch(right.text, column, frozen=False)
             return apply(sign, self._input(partial(elapsed, column, origin, 1), 0.0), ZERO)
         if column and column.kind == "category" and sign in ("==", "!=") and isinstance(right, Text | Number):
             level = right.text if isinstance(right, Text) else number_label(right.value)
-            if level not in column.levels and not self._frozen:
+            if level not in column.levels and not (self._frozen or column.is_partial):
                 raise unknown_level(level, column.name, column.levels)
             code = column.levels.index(level) if level in column.levels else -1
             return apply(sign, self._input(column.numbers, 0.0), Number(code))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leastwise.base.arrays import Array, Floats, Inputs, Ints, Wide
-from leastwise.kernels import blocks, matrices
+from leastwise.kernels import blocks, groups, matrices
 from leastwise.kernels.twofloat import add
 
 NO_TRANSFORM = np.zeros((2, 0, 0))
@@ -70,6 +70,21 @@ def combine(inputs: Inputs, recipe: Recipe, transform: Wide, compiled: bool) -> 
         return _compiled().project(addresses, *arguments)
     with np.errstate(all="ignore"):
         return blocks.project(inputs, *arguments)
+
+
+def add_to_groups(inputs: Inputs, recipe: Recipe, codes: Array, first: int, cells: Floats) -> None:
+    """See `groups.accumulate_groups`."""
+    _alive, addresses = _compiled().locate(inputs)
+    _compiled().accumulate_groups(addresses, len(codes), *recipe, codes, first, cells)
+
+
+def combine_by_group(inputs: Inputs, recipe: Recipe, codes: Array, transforms: Wide) -> Floats:
+    arguments = (len(codes), recipe.steps, recipe.rescale, recipe.rows, codes, transforms)
+    if worth_compiling_pass(len(codes), 10 * transforms[0, 0].size):
+        _alive, addresses = _compiled().locate(inputs)
+        return _compiled().project_groups(addresses, *arguments)
+    with np.errstate(all="ignore"):
+        return groups.project_groups(inputs, *arguments)
 
 
 def product(left: Wide, right: Wide) -> Wide:

@@ -46,6 +46,12 @@ def over_pieces(work: Callable[[slice], Result], length: int, width: int) -> Ite
     return (result for some in rounds for result in _share(work, some, threads))
 
 
+def over_parts(work: Callable[[slice], Result], length: int, size: int) -> list[Result]:
+    """The same for parts of a given size."""
+    cuts = [slice(start, min(start + size, length)) for start in range(0, length, size)]
+    return _share(work, cuts, min(len(cuts), thread_count()))
+
+
 def _share(work: Callable[[slice], Result], cuts: list[slice], threads: int) -> list[Result]:
     """No pool outlives the call, so that forking stays safe."""
     waiting = iter(list(enumerate(cuts)))

@@ -1,9 +1,11 @@
 """Tail areas and critical values. Infinite degrees of freedom stand for a known variance."""
 
+from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import polars as pl
 from scipy import special
 
 from leastwise.base.errors import OptionError
@@ -17,6 +19,16 @@ def check_level(level: Any) -> float:
     return float(level)
 
 
+def _for_each_distinct(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Many fits have few different degrees of freedom, and a quantile takes microseconds."""
+    if not any(type(one) is np.ndarray and one.size > 1000 for one in arguments):
+        return function(*arguments)
+    frame = pl.DataFrame([np.asarray(one, np.float64) for one in np.broadcast_arrays(*arguments)])
+    distinct = frame.unique()
+    distinct = distinct.with_columns(value=function(*distinct.to_numpy().T))
+    return frame.join(distinct, frame.columns, "left", maintain_order="left")["value"].to_numpy()
+
+
 def t_p_value(statistic: Any, df: Any, alternative: str = "two-sided") -> Any:
     if alternative == "two-sided":
         return 2 * special.stdtr(df, -np.abs(statistic))
@@ -24,7 +36,7 @@ def t_p_value(statistic: Any, df: Any, alternative: str = "two-sided") -> Any:
 
 
 def t_critical(level: float, df: Any, alternative: str = "two-sided") -> Any:
-    tail = special.stdtrit(df, (1 - level) / (2 if alternative == "two-sided" else 1))
+    tail = _for_each_distinct(special.stdtrit, df, (1 - level) / (2 if alternative == "two-sided" else 1))
     return tail if alternative == "less" else -tail
 
 
@@ -34,7 +46,7 @@ def chi2_p_value(statistic: Any, df: Any) -> Any:
 
 def chi2_exceeded(probability: float, df: Any) -> Any:
     """The value that χ² exceeds with this probability."""
-    return special.chdtri(np.where(df > 0, df, np.nan), probability)
+    return _for_each_distinct(special.chdtri, np.where(df > 0, df, np.nan), probability)
 
 
 def f_p_value(statistic: Any, df: Any, df_residual: Any) -> Any:
@@ -44,7 +56,9 @@ def f_p_value(statistic: Any, df: Any, df_residual: Any) -> Any:
 
 def f_critical(level: float, df: Any, df_residual: Any) -> Any:
     known = np.isinf(df_residual)
-    return np.where(known, ratio(chi2_exceeded(1 - level, df), df), special.fdtri(df, df_residual, level))[()]
+    return np.where(
+        known, ratio(chi2_exceeded(1 - level, df), df), _for_each_distinct(special.fdtri, df, df_residual, level)
+    )[()]
 
 
 def ratio(top: Any, bottom: Any) -> Any:

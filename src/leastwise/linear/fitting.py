@@ -1,16 +1,18 @@
 """From a table and a formula to a fitted model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from math import log10
 
 import numpy as np
 
+from leastwise.base.arrays import Floats
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError
 from leastwise.base.records import Finding, note, warning
 from leastwise.formula.calculus import evaluate, inverse
-from leastwise.formula.design import Design, build_design, numeric_design
+from leastwise.formula.design import Design, Variable, build_design, numeric_design
 from leastwise.formula.terms import Formula
 from leastwise.formula.tree import Name, Node, names
 from leastwise.linear.basis import Basis, layout_of
@@ -19,25 +21,43 @@ from leastwise.linear.model import LinearModel, classical_spread
 from leastwise.linear.moments import Moments, first_pass, measure
 from leastwise.linear.reduction import Sparse
 from leastwise.linear.rows import Rows
-from leastwise.linear.solve import Problem, Solution, solve
+from leastwise.linear.solve import Problem, Remeasure, Solution, solve
+from leastwise.tables.drawing import draw
 from leastwise.tables.options import RowOptions
-from leastwise.tables.sample import Sample, draw
+from leastwise.tables.sample import Sample
 from leastwise.tables.table import Table
 
 CONSTANT: Sparse = {0: Fraction(1)}
 
 
+def measure_table(
+    table: Table,
+    formula: Formula,
+    options: RowOptions,
+    arrays: Mapping[str, Column],
+    categories: frozenset[str] | None = None,
+    completed: Mapping[Node, Node] | None = None,
+) -> tuple[Sample, Rows | None]:
+    """Plain numbers are first tried as they are: looking for gaps would take as long as the fit.
+
+    Only a batch can be without rows.
+    """
+    for screen in (False, True):
+        sample = draw(table, formula, options, arrays, screen, categories, completed)
+        if not sample.variables:
+            return sample, None
+        design = build_design(formula, sample.variables) if sample.screened else numeric_design(formula)
+        if measured := first_pass(sample, layout_of(design)):
+            return sample, Rows(sample, *measured)
+    raise AssertionError("a screened sample is always measured")
+
+
 def fit_table(
     table: Table, formula: Formula, options: RowOptions, arrays: Mapping[str, Column], level: float
 ) -> tuple[LinearModel, Rows]:
-    """Plain numbers are first tried as they are: looking for gaps would take as long as the fit."""
-    for screen in (False, True):
-        sample = draw(table, formula, options, arrays, screen)
-        design = build_design(formula, sample.variables) if sample.screened else numeric_design(formula)
-        if measured := first_pass(sample, layout_of(design)):
-            rows = Rows(sample, *measured)
-            return fit_rows(rows, level), rows
-    raise AssertionError("a screened sample is always measured")
+    rows = measure_table(table, formula, options, arrays)[1]
+    assert rows
+    return fit_rows(rows, level), rows
 
 
 def exact_columns(basis: Basis, sum_to_zero: bool = False) -> list[Sparse]:
@@ -45,26 +65,43 @@ def exact_columns(basis: Basis, sum_to_zero: bool = False) -> list[Sparse]:
     return [basis.expand(column, sum_to_zero) for column in (*basis.layout.design.columns, basis.layout.response)]
 
 
+@dataclass(eq=False)
+class Digest:
+    """All that a fit needs to know of its rows."""
+
+    basis: Basis
+    moments: Moments
+    roundings: Floats
+    options: RowOptions
+    inverse: Node | None
+    findings: tuple[Finding, ...]
+
+
+def digest_of(rows: Rows) -> Digest:
+    sample = rows.sample
+    return Digest(rows.basis, rows.moments, sample.roundings(), sample.options, undo_response(sample), sample.findings)
+
+
 def fit_rows(rows: Rows, level: float) -> LinearModel:
-    sample, basis, moments = rows.sample, rows.basis, rows.moments
-    design, norms, roundings = basis.layout.design, moments.norms, sample.roundings()
-    problem = Problem(
-        moments.gram, norms, basis.noises(norms, roundings), lambda transform: measure(sample, basis, transform).gram
-    )
+    return fit_digest(digest_of(rows), level, lambda transform: measure(rows.sample, rows.basis, transform).gram)
+
+
+def fit_digest(digest: Digest, level: float, remeasure: Remeasure | None = None) -> LinearModel:
+    basis, moments, roundings, options = digest.basis, digest.moments, digest.roundings, digest.options
+    design, norms = basis.layout.design, moments.norms
+    problem = Problem(moments.gram, norms, basis.noises(norms, roundings), remeasure)
     columns = None if basis.is_design else exact_columns(basis)
     solution = solve(problem, columns)
     # Columns such as all the levels of a category add up to a constant, even without an intercept.
     with_constant = solution if design.intercept or columns is None else solve(problem, [CONSTANT, *columns])
-    weighting = sample.options.weighting
-    sums = _sums(solution, with_constant, basis, moments, weighting is not None and weighting.kind == "sd")
-    findings = [*sample.findings, *_degeneracies(design, solution, sums)]
+    sums = _sums(solution, with_constant, basis, moments, options.has_known_sd)
+    findings = [*digest.findings, *_degeneracies(design, solution, sums)]
     if not sums.centred:
         findings.append(_through_origin(solution, with_constant))
-    findings += weight_notes(sample)
-    undo = undo_response(sample)
+    findings += weight_notes(options, design.variables)
     spread = classical_spread(sums)
     return LinearModel(
-        design, basis, moments, roundings, solution, sums, spread, sample.options, level, undo, tuple(findings)
+        design, basis, moments, roundings, solution, sums, spread, options, level, digest.inverse, tuple(findings)
     )
 
 
@@ -111,9 +148,9 @@ def exactness(sums: Sums, coefficients: int) -> list[Finding]:
     return []
 
 
-def weight_notes(sample: Sample) -> list[Finding]:
-    weighting = sample.options.weighting
-    if weighting and not set(names(weighting.node)) <= set(names(*(v.node for v in sample.variables[:-1]))):
+def weight_notes(options: RowOptions, predictors: Sequence[Variable]) -> list[Finding]:
+    weighting = options.weighting
+    if weighting and not set(names(weighting.node)) <= set(names(*(v.node for v in predictors))):
         return [note("prediction_needs_weight", kind=weighting.kind, source=weighting.text)]
     return []
 

@@ -2,18 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import accumulate
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
+import polars as pl
 
-from leastwise.base.arrays import Floats, Wide
+from leastwise.base.arrays import Array, Floats, Ints, Wide
 from leastwise.base.lazy import lazy
+from leastwise.formula.tree import Name
 from leastwise.kernels import routes
 from leastwise.kernels.threads import over_pieces, pieces
 from leastwise.linear.inference import Sums
 from leastwise.linear.model import LinearModel
 from leastwise.linear.rows import fitted_combination
+from leastwise.tables.levels import distinct
 from leastwise.tables.sample import Sample
 
 Result = TypeVar("Result")
@@ -30,6 +34,7 @@ class Piece:
     fitted: Floats  # in the response's units
     roots: Floats | None
     start: int = 0  # the position of the first among the rows used
+    clusters: Ints | None = None  # a number for each, which is the same in any batch
 
     @lazy
     def leverage(self) -> Floats:
@@ -37,9 +42,25 @@ class Piece:
         leverage[leverage > WHOLE_LEVERAGE] = 1.0
         return leverage
 
+    def only(self, chosen: Array) -> "Piece":
+        roots = None if self.roots is None else self.roots[chosen]
+        return Piece(self.directions[:, chosen], self.residuals[chosen], self.fitted[chosen], roots)
+
     @property
     def span(self) -> slice:
         return slice(self.start, self.start + len(self.residuals))
+
+
+class Pieces(Protocol):
+    """The rows of a fit, wherever they are. Results come, and are merged, in the order of the rows."""
+
+    sums: Sums
+
+    def over(self, work: Callable[[Piece], Result]) -> Iterator[Result]: ...
+
+    def fold(self, work: Callable[[Piece], Result], merge: Callable[[Result, Result], Result]) -> Result: ...
+
+    def held(self) -> "Geometry": ...
 
 
 @dataclass(eq=False)
@@ -52,7 +73,7 @@ class Geometry:
     weight_exponent: int = 0
 
     def over(self, work: Callable[[Piece], Result]) -> Iterator[Result]:
-        keep, length = self.sample.keep, self.sample.length
+        keep, length, clusters = self.sample.keep, self.sample.length, self._clusters
         width = 4 * self.sums.rank + 16  # pieces this small stay in the cache through several NumPy steps
         cuts = pieces(length, width)
         counts = (cut.stop - cut.start if keep is None else int(np.count_nonzero(keep[cut])) for cut in cuts)
@@ -61,9 +82,23 @@ class Geometry:
         def of_rows(rows: slice) -> Result:
             piece = self.read(rows)
             piece.start = starts[rows.start]
+            piece.clusters = None if clusters is None else clusters[piece.span]
             return work(piece)
 
         return over_pieces(of_rows, length, width)
+
+    def fold(self, work: Callable[[Piece], Result], merge: Callable[[Result, Result], Result]) -> Result:
+        return reduce(merge, self.over(work))
+
+    def held(self) -> "Geometry":
+        return self
+
+    @lazy
+    def _clusters(self) -> Ints | None:
+        if (name := self.sample.options.cluster) is None:
+            return None
+        codes, labels = distinct(Name(name), self.sample.columns)
+        return pl.Series(labels, dtype=pl.String).hash().to_numpy().view(np.int64)[self.sample.kept(codes)]
 
     def gather(self, work: Callable[[Piece], list[Floats]], count: int) -> Floats:
         """`work` gives vectors and matrices with a column for each row; they are collected in so many rows."""

@@ -15,10 +15,12 @@ from leastwise.linear.distributions import f_critical, ratio, t_critical, t_p_va
 from leastwise.tables.results import result_table
 
 
-def coefficient_table(terms: Sequence[str], estimates: Floats, errors: Floats, df: float, level: float) -> pl.DataFrame:
+def coefficient_table(
+    terms: Sequence[str] | pl.Series, estimates: Floats, errors: Floats, df: Any, level: float
+) -> pl.DataFrame:
     statistics, margins = ratio(estimates, errors), t_critical(level, df) * errors
     return result_table(
-        term=list(terms),
+        term=terms if isinstance(terms, pl.Series) else list(terms),
         estimate=estimates.copy(),
         std_error=errors.copy(),
         statistic=statistics,
@@ -34,7 +36,7 @@ def check_readings(readings: Any) -> int:
     return int(readings)
 
 
-def interval_margins(errors: Floats, scatter: Floats, level: float, df: float, band: int) -> tuple[Floats, Floats]:
+def interval_margins(errors: Floats, scatter: Floats, level: float, df: Any, band: int) -> tuple[Floats, Floats]:
     """For the mean, and for a new reading with this scatter.
 
     With `band`, the former hold at once over so many dimensions, after Working and Hotelling.
@@ -48,7 +50,7 @@ def outside(inputs: Inputs, ranges: Floats, numeric: Iterable[int], roundings: F
     beyond = np.zeros(len(inputs[0]), bool)
     for index in numeric:
         low, high = ranges[:, index]
-        slack = 4 * max(2.0**-52, 0.0 if roundings is None else roundings[index]) * max(-low, high)
+        slack = 4 * max(2.0**-52, 0.0 if roundings is None else roundings[index]) * np.maximum(-low, high)
         beyond |= (inputs[index] < low - slack) | (inputs[index] > high + slack)
     return beyond
 

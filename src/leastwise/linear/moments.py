@@ -1,6 +1,6 @@
 """One pass over the rows: the cross-products that every linear result comes from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from math import isfinite
@@ -10,6 +10,9 @@ import numpy as np
 
 from leastwise.base.arrays import Floats, Inputs, Wide
 from leastwise.base.lazy import lazy
+from leastwise.formula.design import Variable
+from leastwise.formula.functions import SECONDS_IN
+from leastwise.formula.tree import is_call, walk
 from leastwise.kernels import routes
 from leastwise.kernels.threads import over_pieces
 from leastwise.linear.basis import Basis, Layout, choose_basis, plain_basis
@@ -44,11 +47,16 @@ class Moments:
     def norms(self) -> Floats:
         return np.sqrt(self.gram[0].diagonal())
 
-    def matches(self, other: "Moments") -> bool:
-        """Whether both come from the same rows, in whatever order."""
+    def matches(self, other: "Moments", variables: Sequence[Variable] = ()) -> bool:
+        """Whether both come from the same rows, in whatever order.
+
+        Where `variables` count time, batches may have rounded it from origins of their own.
+        """
+        has_times = any(is_call(part, *SECONDS_IN) for variable in variables for part in walk(variable.node))
+        tolerance = (1e-12 if has_times else 1e-26) * np.outer(self.norms, self.norms)
         with np.errstate(all="ignore"):
             difference = np.abs((self.gram - other.gram).sum(axis=0))
-            return self.count == other.count and bool((difference <= 1e-26 * np.outer(self.norms, self.norms)).all())
+            return self.count == other.count and bool((difference <= tolerance).all())
 
 
 def over_rows(sample: Sample, work: Callable[[Inputs, bool], Result], transform: Wide) -> list[Result]:

@@ -26,6 +26,25 @@ class Evaluation:
     estimable: Mask
 
 
+def without_response(inputs: Inputs, count: int, length: int) -> Inputs:
+    """The first `count` inputs, and 0 for the response."""
+    return [*inputs[:count], np.broadcast_to(0.0, len(inputs[0]) if len(inputs) else length)]
+
+
+def point_predictions(model: LinearModel, sample: Sample) -> Floats:
+    """With no uncertainty, and with 0 for an aliased coefficient."""
+    recipe, transform, count = (
+        model.basis.recipe(weighted=False),
+        fitted_combination(model),
+        len(model.design.variables),
+    )
+
+    def work(inputs: Inputs, compiled: bool) -> Floats:
+        return routes.combine(without_response(inputs, count, sample.count), recipe, transform, compiled)[0]
+
+    return np.ldexp(np.concatenate(over_rows(sample, work, transform)), model.solution.response_exponent)
+
+
 def evaluate_rows(model: LinearModel, sample: Sample) -> Evaluation:
     solution, count = model.solution, len(model.design.variables)
     recipe = model.basis.recipe(weighted=False)
@@ -34,7 +53,7 @@ def evaluate_rows(model: LinearModel, sample: Sample) -> Evaluation:
     numeric = [index for index, variable in enumerate(model.design.variables) if not variable.levels]
 
     def work(inputs: Inputs, compiled: bool) -> tuple[Array, ...]:
-        inputs = [*inputs[:count], np.broadcast_to(0.0, sample.count if not inputs else len(inputs[0]))]
+        inputs = without_response(inputs, count, sample.count)
         values = routes.combine(inputs, recipe, transform, compiled)
         units = values[:-1].T * solution.inverse_norms
         leverage = np.einsum("ij,ij->i", units, units)

@@ -26,8 +26,12 @@ class Rows:
         if not self.sample.owned:
             now = measure(self.sample, self.basis)
             if not (now.matches(self.moments) and np.array_equal(now.checksums, self.moments.checksums, True)):
-                raise DataError("The data have changed since they were fitted. Fit again, or fit a copy of them.")
+                raise changed_data()
         return self.sample
+
+
+def changed_data() -> DataError:
+    return DataError("The data have changed since they were fitted. Fit again, or fit a copy of them.")
 
 
 def problem_of(model: LinearModel, rows: Rows | None) -> Problem:

@@ -98,10 +98,7 @@ def solve(problem: Problem, columns: Sequence[Sparse] | None) -> Solution:
         if not misused:
             break
         barred.update(misused)
-    powers = [-(1 << 30)] * len(columns)
-    for recipe in reduction.recipes:
-        for index, value in recipe.items():
-            powers[index] = max(powers[index], exponent(value))
+    powers = recipe_powers(reduction.recipes)
     return _finish(
         factors,
         _times_sparse(factors.combinations, reduced),
@@ -111,6 +108,19 @@ def solve(problem: Problem, columns: Sequence[Sparse] | None) -> Solution:
         reduction.shares,
         reduction.exponents,
     )
+
+
+def recipe_powers(recipes: Sequence[Sparse]) -> list[int]:
+    """For each of the model's columns, the power of two of its largest share in a reduced one."""
+    powers = [-(1 << 30)] * len(recipes)
+    for recipe in recipes:
+        for index, value in recipe.items():
+            powers[index] = max(powers[index], exponent(value))
+    return powers
+
+
+def scaled_recipes(recipes: Sequence[Sparse], powers: Sequence[int]) -> Wide:
+    return to_wide([{i: shifted(value, -powers[i]) for i, value in recipe.items()} for recipe in recipes], len(recipes))
 
 
 def transposed(matrix: Wide) -> Wide:
@@ -165,8 +175,7 @@ def _finish(
     squares, last = factors.squares, len(factors.squares) - 1
     loadings = factors.combinations
     if recipes is not None:
-        scaled = [{index: shifted(value, -powers[index]) for index, value in recipe.items()} for recipe in recipes]
-        loadings = _times_sparse(loadings, to_wide(scaled, last + 1))
+        loadings = _times_sparse(loadings, scaled_recipes(recipes, powers))
     norms, exponents = np.sqrt(squares), np.array(powers[:last])
 
     def express(column: int) -> tuple[Wide, Floats]:

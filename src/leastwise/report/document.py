@@ -49,9 +49,11 @@ class Notice:
 
 @dataclass(frozen=True)
 class Series:
-    """A "band" and "bars" reach from `y` to `top`; "names" are written at their points. `colour` is an index."""
+    """A "band" and "bars" reach from `y` to `top`; "columns" stand between edges in `x`; "names" are written at
+    their points. `colour` is an index.
+    """
 
-    kind: Literal["points", "marks", "line", "guide", "band", "bars", "names"]
+    kind: Literal["points", "marks", "line", "guide", "band", "bars", "columns", "names"]
     x: Floats
     y: Floats
     label: str = ""

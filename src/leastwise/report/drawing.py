@@ -177,6 +177,7 @@ def _add(ax: Any, series: Series, figure: Figure) -> Any:
                 fillstyle="none",
                 markeredgewidth=1.4,
                 zorder=5,
+                clip_on=figure.is_main,
             )[0]
         case "line":
             return ax.plot(x, y, _DASHES[series.colour % len(_DASHES)], color=colour, linewidth=1.5, zorder=3)[0]
@@ -186,6 +187,8 @@ def _add(ax: Any, series: Series, figure: Figure) -> Any:
             return ax.fill_between(
                 x, y, series.top, color=_COLOURS[1], alpha=(0.3, 0.11)[series.colour], linewidth=0, zorder=2
             )
+        case "columns":
+            return ax.stairs(y, x, fill=True, color=colour, alpha=0.75)
         case "bars":
             return ax.hlines(series.x, series.y, series.top, color=colour, linewidth=1.6)
     for text, *place in zip(series.texts, x, y, strict=True):

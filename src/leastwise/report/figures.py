@@ -1,6 +1,6 @@
 """What each figure shows. Drawing it is another module's job."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,22 +20,18 @@ from leastwise.linear.influence import Deletion
 from leastwise.linear.intervals import interval_margins
 from leastwise.report.document import Figure, Series
 from leastwise.report.numbers import percent
+from leastwise.tables.joining import PERCENT_CELLS, scales_of
 from leastwise.tables.sample import Sample
 
 Units = Mapping[str, str]
 
 
-def units_of(findings: Iterable[Finding]) -> Units:
-    units: dict[str, str] = {}
-    for finding in findings:
-        details = finding.details
-        if finding.code == "units":
-            units |= zip(details["columns"], details["units"], strict=True)
-        elif finding.code == "read_cells" and details["kind"] == "unit":
-            units |= dict.fromkeys(details["columns"], details["value"])
-        elif finding.code == "time_scale":
-            units[details["column"]] = translated(details["unit"])
-    return units
+def units_of(findings: Sequence[Finding]) -> Units:
+    """A cell with a percent sign has become a fraction."""
+    units = {name: unit for name, unit in scales_of(findings).items() if unit != PERCENT_CELLS}
+    return units | {
+        one.details["column"]: translated(one.details["unit"]) for one in findings if one.code == "time_scale"
+    }
 
 
 def _axis(name: str, units: Units) -> str:
@@ -139,13 +135,14 @@ def check_figures(geometry: Geometry) -> list[Figure]:
         say("Standardised residual"),
     )
     values, distances = np.nan_to_num(rows.standardised), np.nan_to_num(rows.cooks_distance, nan=np.inf)
-    ranks = np.unique(np.r_[:50, -50:0, np.linspace(0, sums.n - 1, 400).astype(int)] % sums.n)
-    expected = special.ndtri((ranks + 0.625) / (sums.n + 0.25))
+    ordered = np.sort(values if geometry.sample.typical is None else values[geometry.sample.typical])
+    ranks = np.unique(np.r_[:50, -50:0, np.linspace(0, len(ordered) - 1, 400).astype(int)] % len(ordered))
+    expected = special.ndtri((ranks + 0.625) / (len(ordered) + 0.25))
     worst = np.argpartition(-distances, min(3, sums.n) - 1)[:3]
     places = np.array([axis[worst] / (np.ptp(axis) or 1.0) for axis in (leverage, values)]).T
     worst = worst[[(np.abs(places[:i] - place).max(axis=1) > 0.06).all() for i, place in enumerate(places)]]
     named = Series("names", leverage[worst], values[worst], texts=[f"{number:.0f}" for number in numbers[worst]])
-    normal = [Series("points", expected, np.sort(values)[ranks]), Series("guide", expected, expected)]
+    normal = [Series("points", expected, ordered[ranks]), Series("guide", expected, expected)]
     return [
         residual_figure(fitted, values, label),
         Figure(

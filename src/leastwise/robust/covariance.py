@@ -19,24 +19,24 @@ from leastwise.base.arrays import Floats, Ints, Mask, Wide
 from leastwise.base.errors import DataError, OptionError
 from leastwise.base.names import one_of
 from leastwise.base.records import Finding, note, warning
-from leastwise.formula.tree import Name
 from leastwise.kernels.routes import orthogonalise, row_products, wide_sum
-from leastwise.linear.geometry import Geometry, Piece, linear_geometry
+from leastwise.linear.geometry import Piece, Pieces, linear_geometry
 from leastwise.linear.model import LinearModel, Spread
 from leastwise.linear.replicates import split_of
-from leastwise.tables.levels import distinct
 from leastwise.tables.options import RowOptions
 from leastwise.tables.sample import Sample
 
 _ALIASES = {"newey-west": "HAC1", "HAC": "HAC1", "cluster": "CR1"}
 _KINDS = ("classical", "HC0", "HC1", "HC2", "HC3", "HAC0", "HAC1", "CR0", "CR1", "pure-error")
 _FEW_CLUSTERS = 20
+_ClusterSums = list[tuple[Ints, Floats]]
 
 
 @dataclass(frozen=True)
 class Request:
     kind: str
     lags: int | None = None
+    cluster: str | None = None
 
 
 def parse_request(covariance: Any, lags: Any, options: RowOptions) -> Request | None:
@@ -51,37 +51,37 @@ def parse_request(covariance: Any, lags: Any, options: RowOptions) -> Request | 
         raise OptionError("lags must be a whole number, 0 or more, and goes with the Newey-West covariance.")
     if kind != "classical" and options.weighting and options.weighting.kind == "sd":
         raise OptionError("Known standard deviations fix the covariance. To estimate it, give weights instead.")
-    return None if kind == "classical" else Request(kind, None if lags is None else int(lags))
+    return None if kind == "classical" else Request(kind, None if lags is None else int(lags), options.cluster)
 
 
-def request_of(spread: Spread) -> Request | None:
-    return Request(spread.kind, spread.lags) if spread.kind in _KINDS[1:] else None
+def request_of(model: LinearModel) -> Request | None:
+    spread = model.spread
+    return Request(spread.kind, spread.lags, model.options.cluster) if spread.kind in _KINDS[1:] else None
 
 
-def with_covariance(model: LinearModel, sample: Sample, request: Request | None) -> LinearModel:
+def with_covariance(model: LinearModel, rows: Sample | Pieces, request: Request | None) -> LinearModel:
     """An exact fit has no scatter, of any kind."""
     if request is None or not model.sums.residual:
         return model
-    spread, findings = estimate(request, linear_geometry(model, sample), model.design.predictors, model.solution.kept)
+    geometry = linear_geometry(model, rows) if isinstance(rows, Sample) else rows
+    spread, findings = estimate(request, geometry, model.design.predictors, model.solution.kept)
     return replace(model, spread=spread, findings=(*model.findings, *findings))
 
 
-def estimate(
-    request: Request, geometry: Geometry, predictors: Sequence[str], kept: Mask
-) -> tuple[Spread, list[Finding]]:
+def estimate(request: Request, geometry: Pieces, predictors: Sequence[str], kept: Mask) -> tuple[Spread, list[Finding]]:
     """`kept` marks the coefficients that have a direction."""
     n, df, kind = geometry.sums.n, geometry.sums.n - geometry.sums.rank, request.kind
     sigma, lags, clusters = sqrt(geometry.sums.residual / df), None, None
     if kind == "pure-error":
-        parts = split_of(geometry, predictors)
+        parts = split_of(geometry.held(), predictors)
         df = n - parts.settings
         if not parts.pure:
             raise DataError("The repeated readings agree exactly, so they give no estimate of the error.")
         return Spread(kind, sqrt(parts.pure / df), df), [note("pure_error_covariance", df=df)]
     if kind.startswith("CR"):
-        codes = _cluster_codes(geometry)
-        clusters = int(codes.max()) + 1
-        meat, blind = _clustered(geometry, codes, clusters)
+        meat, blind, clusters = _clustered(geometry)
+        if clusters < 2:
+            raise DataError("'{name}' has only one value, so it makes no clusters.", name=str(request.cluster))
         factor, df = clusters / (clusters - 1) * (n - 1) / df, clusters - 1
     elif kind.startswith("HAC"):
         lags = _choose_lags(geometry) if request.lags is None else request.lags
@@ -94,7 +94,7 @@ def estimate(
         factor = n / df
     root, unseen = np.zeros((len(kept), meat.shape[1])), np.zeros((len(kept), len(blind)))
     root[kept], unseen[kept] = _root(meat) * sqrt(factor if kind.endswith("1") else 1.0), blind.T
-    findings = [note("robust_covariance", kind=kind, lags=lags, clusters=clusters, by=geometry.sample.options.cluster)]
+    findings = [note("robust_covariance", kind=kind, lags=lags, clusters=clusters, by=request.cluster)]
     if clusters and clusters < _FEW_CLUSTERS:
         findings.append(warning("few_clusters", clusters=clusters))
     if len(blind):
@@ -113,15 +113,15 @@ def _lone(piece: Piece) -> Floats:
     return piece.directions[:, piece.leverage == 1].T
 
 
-def _independent(geometry: Geometry, power: float) -> tuple[Wide, Floats]:
+def _independent(geometry: Pieces, power: float) -> tuple[Wide, Floats]:
     def work(piece: Piece) -> tuple[Wide, Floats]:
         freedom = np.where(piece.leverage < 1, 1 - piece.leverage, 1.0)
         return row_products(piece.directions * (piece.residuals / freedom**power)), _lone(piece)
 
-    return reduce(lambda a, b: (wide_sum(a[0], b[0]), np.vstack([a[1], b[1]])), geometry.over(work))
+    return geometry.fold(work, lambda a, b: (wide_sum(a[0], b[0]), np.vstack([a[1], b[1]])))
 
 
-def _choose_lags(geometry: Geometry) -> int:
+def _choose_lags(geometry: Pieces) -> int:
     """Enough for first-order autocorrelation as strong as the residuals show, and never below the usual rule."""
     n, rss = geometry.sums.n, geometry.sums.residual
     lagged = sum(geometry.over(lambda piece: float(np.sum(piece.residuals[1:] * piece.residuals[:-1]))))
@@ -130,7 +130,7 @@ def _choose_lags(geometry: Geometry) -> int:
     return min(n // 4, max(fitted, int(4 * (n / 100) ** (2 / 9))))
 
 
-def _serial(geometry: Geometry, lags: int) -> tuple[Wide, Floats]:
+def _serial(geometry: Pieces, lags: int) -> tuple[Wide, Floats]:
     """Bartlett's weights are those of squared sums over a moving window."""
     rank, lone = geometry.sums.rank, []
 
@@ -150,38 +150,36 @@ def _serial(geometry: Geometry, lags: int) -> tuple[Wide, Floats]:
     return reduce(wide_sum, map(row_products, window_sums(scores()))), np.vstack(lone)
 
 
-def _cluster_codes(geometry: Geometry) -> Ints:
-    sample = geometry.sample
-    codes = sample.kept(distinct(Name(str(sample.options.cluster)), sample.columns)[0])
-    present = np.bincount(codes) > 0
-    if present.sum() < 2:
-        raise DataError("'{name}' has only one value, so it makes no clusters.", name=str(sample.options.cluster))
-    return (present.cumsum() - 1)[codes]
+def _by_cluster(parts: _ClusterSums) -> tuple[Ints, Floats]:
+    present, local = np.unique(np.concatenate([clusters for clusters, _ in parts]), return_inverse=True)
+    return present, np.array([np.bincount(local, row, len(present)) for row in np.hstack([rows for _, rows in parts])])
 
 
-def _clustered(geometry: Geometry, codes: Ints, count: int) -> tuple[Wide, Floats]:
-    def work(piece: Piece) -> tuple[Ints, Floats]:
-        present, local = np.unique(codes[piece.span], return_inverse=True)
-        rows = [*(piece.directions * piece.residuals), piece.leverage]
-        return present, np.array([np.bincount(local, row, len(present)) for row in rows])
+def _clustered(geometry: Pieces) -> tuple[Wide, Floats, int]:
+    def work(piece: Piece) -> _ClusterSums:
+        rows = np.vstack([piece.directions * piece.residuals, piece.leverage])
+        return [_by_cluster([(np.asarray(piece.clusters), rows)])]
 
-    totals = np.zeros((geometry.sums.rank + 1, count))
-    for present, sums in geometry.over(work):
-        totals[:, present] += sums
-    may_be_confined = totals[-1].max() > 1 - 1e-9
-    return row_products(totals[:-1]), _confined(geometry, codes) if may_be_confined else np.zeros((0, len(totals) - 1))
+    def merge(first: _ClusterSums, second: _ClusterSums) -> _ClusterSums:
+        """Adding up means sorting, so it waits until there is enough to repay that."""
+        parts = first + second
+        return [_by_cluster(parts)] if sum(len(part[0]) for part in parts) > 2 * len(parts[0][0]) + 10**6 else parts
+
+    totals = _by_cluster(geometry.fold(work, merge))[1]
+    blind = _confined(geometry) if totals[-1].max() > 1 - 1e-9 else np.zeros((0, len(totals) - 1))
+    return row_products(totals[:-1]), blind, totals.shape[1]
 
 
-def _confined(geometry: Geometry, codes: Ints) -> Floats:
+def _confined(geometry: Pieces) -> Floats:
     """The directions that lie within one cluster, as its own intercept does.
 
     Only those stay in the model's span when each cluster is multiplied by a number of its own.
     """
 
     def work(piece: Piece) -> Floats:
-        marked = piece.directions * (codes[piece.span] * 0.6180339887498949 % 1)
+        marked = piece.directions * (np.asarray(piece.clusters) / 2.0**64)
         return np.array([marked @ marked.T, marked @ piece.directions.T])
 
-    squares, inside = np.sum(list(geometry.over(work)), axis=0)
+    squares, inside = geometry.fold(work, lambda a, b: a + b)
     outside, vectors = np.linalg.eigh(squares - inside @ inside)
     return vectors[:, outside < 1e-11].T

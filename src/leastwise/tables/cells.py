@@ -36,15 +36,32 @@ def level_label(level: Any) -> str:
     return number_label(level) if isinstance(level, float | np.floating) else str(level)
 
 
+def level_order(levels: pl.Series) -> pl.Series:
+    """The order that sorts text: by value if it is all numbers."""
+    values = levels.cast(pl.Float64, strict=False)
+    if values.has_nulls():
+        return levels.arg_sort()
+    return pl.DataFrame({"value": values, "text": levels}).select(pl.arg_sort_by("value", "text")).to_series()
+
+
 def categories(name: str, series: pl.Series) -> Column:
-    """An Enum keeps its order. Text is sorted: by value if it is all numbers."""
-    if not isinstance(series.dtype, pl.Enum):
-        levels = series.drop_nulls().unique().sort()
-        values = levels.cast(pl.Float64, strict=False)
-        series = series.cast(pl.Enum(levels if values.has_nulls() else levels.gather(values.arg_sort())))
-    assert isinstance(series.dtype, pl.Enum)
-    codes = series.to_physical().fill_null(0).to_numpy()
-    return Column(name, "category", codes, nulls(series), tuple(series.dtype.categories))
+    """An Enum keeps its order, and anything else is sorted."""
+    if isinstance(series.dtype, pl.Enum):
+        codes = series.to_physical().fill_null(0).to_numpy()
+        return Column(name, "category", codes, nulls(series), tuple(series.dtype.categories.to_list()))
+    if series.dtype == pl.String:  # polars numbers the texts as they come, which is far quicker than finding them first
+        series = series.cast(pl.Categorical(pl.Categories.random()))
+    numbers = series.to_physical()
+    if not numbers.count():
+        return Column(name, "category", np.zeros(len(series), np.int32), nulls(series))
+    codes = numbers.fill_null(numbers.min()).to_numpy()
+    lookup = np.zeros(int(codes.max()) + 1, np.int32)
+    lookup[codes] = 1
+    present = np.flatnonzero(lookup)
+    levels = pl.Series(present, dtype=numbers.dtype).cat.to(series.dtype).cast(pl.String)
+    order = level_order(levels).to_numpy()
+    lookup[present[order]] = np.arange(len(order))
+    return Column(name, "category", lookup.take(codes), nulls(series), tuple(levels.gather(order).to_list()))
 
 
 def times(name: str, series: pl.Series) -> Column:

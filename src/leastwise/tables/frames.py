@@ -37,6 +37,13 @@ class Frame(Table):
     def original(self, name: str) -> pl.Series:
         return pl.Series(self._get(self._positions[name]))
 
+    def key_type(self, name: str) -> Any:
+        """Dates and truth values are held as times and numbers, so their types must be given back."""
+        values = self._get(self._positions[name])[:1]
+        if is_pandas(values, "Series", "Index"):
+            values = values.tolist()
+        return pl.Series(values).dtype
+
     def beside(self, name: str, values: Any, as_text: bool = False) -> Column:
         if self.index is not None and is_pandas(values, "Series") and not values.index.equals(self.index):
             raise DataError(

@@ -13,6 +13,8 @@ from leastwise.formula.times import time_text
 from leastwise.formula.tree import Apply, Name, Node, Number, Text, apply, quote, render
 from leastwise.tables.table import Table
 
+NO_LEVEL = "\0"
+
 
 def distinct(node: Node, columns: Mapping[str, Column], frozen: bool = False) -> tuple[Array, tuple[str, ...]]:
     """Each row's index among the distinct values of an expression, and those values as text."""
@@ -26,24 +28,38 @@ def distinct(node: Node, columns: Mapping[str, Column], frozen: bool = False) ->
     return codes, tuple(map(number_label, values))
 
 
-def freeze(node: Node, columns: Mapping[str, Column], keep: Mask) -> tuple[Variable, Array]:
-    """A categorical variable with the levels that the kept rows have, and each row's index among them."""
-    declared = isinstance(node, Apply)
-    inner, *reference = node.operands if isinstance(node, Apply) else (node,)
-    label = render(apply("C", inner) if declared else inner)
+def freeze(node: Node, columns: Mapping[str, Column], keep: Mask, is_batch: bool = False) -> tuple[Variable, Array]:
+    """A categorical variable with the levels that the kept rows have, and each row's index among them.
+
+    In a batch the reference is a level that no row has, so that each real one has a column of its own.
+    """
+    inner = node.operands[0] if isinstance(node, Apply) else node
     codes, labels = distinct(inner, columns)
     counts = np.bincount(codes[keep], minlength=len(labels))
     levels = tuple(level for level, count in zip(labels, counts, strict=True) if count)
-    if len(levels) == 1:
-        raise DataError(
-            "'{name}' has only one category, '{level}', so it can explain nothing.", name=label, level=levels[0]
-        )
-    if not declared and counts.max() == 1 and len(levels) > 2:
+    if is_batch:
+        variable = Variable(_label(node), inner, (NO_LEVEL, *levels))
+    elif isinstance(node, Name) and counts.max() == 1 and len(levels) > 2:
         raise DataError(
             "Every row has its own '{name}', so the column looks like labels, not categories. "
             "Leave it out, or write C({spelt}) if it is meant.",
-            name=label,
+            name=node.name,
             spelt=render(inner, quote),
+        )
+    else:
+        variable = with_levels(node, levels)
+    return variable, _recoded(codes, labels, variable.levels or ())
+
+
+def _label(node: Node) -> str:
+    return render(apply("C", node.operands[0]) if isinstance(node, Apply) else node)
+
+
+def with_levels(node: Node, levels: tuple[str, ...]) -> Variable:
+    (inner, *reference), label = node.operands if isinstance(node, Apply) else (node,), _label(node)
+    if len(levels) == 1:
+        raise DataError(
+            "'{name}' has only one category, '{level}', so it can explain nothing.", name=label, level=levels[0]
         )
     if reference:
         if not isinstance(reference[0], Text | Number):
@@ -53,7 +69,7 @@ def freeze(node: Node, columns: Mapping[str, Column], keep: Mask) -> tuple[Varia
         if first < 0:
             raise unknown_level(wanted, label, levels)
         levels = (levels[first], *levels[:first], *levels[first + 1 :])
-    return Variable(label, inner, levels), _recoded(codes, labels, levels)
+    return Variable(label, inner, levels)
 
 
 def look_up(variable: Variable, columns: Mapping[str, Column], keep: Mask, table: Table) -> Array:

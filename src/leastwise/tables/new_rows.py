@@ -11,16 +11,22 @@ from leastwise.base.errors import OptionError
 from leastwise.base.names import match
 from leastwise.formula.design import Variable
 from leastwise.formula.tree import names
+from leastwise.tables.drawing import replay
 from leastwise.tables.options import NO_OPTIONS, RowOptions, Weighting, row_options
-from leastwise.tables.sample import Sample, replay
+from leastwise.tables.sample import Sample
 from leastwise.tables.table import Table
 
 
 def new_rows(
-    table: Table, variables: Sequence[Variable], fitted: Weighting | None, weights: Any, sd: Any
+    table: Table,
+    variables: Sequence[Variable],
+    fitted: Weighting | None,
+    weights: Any,
+    sd: Any,
+    required: tuple[str, ...] = (),
 ) -> tuple[Sample, Floats]:
     """The sample, and for each kept row its standard deviation relative to a reading of weight 1 (NaN if unknown)."""
-    sample = replay(table, variables, NO_OPTIONS, {})
+    sample = replay(table, variables, RowOptions(required=required) if required else NO_OPTIONS, {})
     options, arrays = row_options(table, weights, sd)
     given = options.weighting
     if given and given.kind != (fitted.kind if fitted else "weights"):

@@ -43,6 +43,10 @@ class RowOptions:
     extras: tuple[tuple[str, Node], ...] = ()
 
     @property
+    def has_known_sd(self) -> bool:
+        return self.weighting is not None and self.weighting.kind == "sd"
+
+    @property
     def computed(self) -> tuple[str, ...]:
         """The columns that the weights and the condition read."""
         return names(*self.weight_nodes, *([self.where] if self.where else []))
@@ -96,7 +100,7 @@ def row_options(
         weighting = Weighting("sd", per_row("sd", sd, table, arrays))
     condition = None if where is None else per_row("where", where, table, arrays)
     groups = None if cluster is None else label_column("cluster", cluster, table, arrays)
-    return RowOptions(weighting, condition, _row_numbers(exclude, table.length), groups), arrays
+    return RowOptions(weighting, condition, excluded_rows(exclude, table.length), groups), arrays
 
 
 def label_column(option: str, value: Any, table: Table, arrays: dict[str, Column]) -> str:
@@ -108,7 +112,7 @@ def label_column(option: str, value: Any, table: Table, arrays: dict[str, Column
     return name
 
 
-def _row_numbers(exclude: Any, length: int) -> tuple[int, ...]:
+def excluded_rows(exclude: Any, length: int) -> tuple[int, ...]:
     if exclude is None:
         return ()
     numbers = list(exclude) if np.iterable(exclude) and not isinstance(exclude, str) else [exclude]
@@ -124,7 +128,7 @@ def _row_numbers(exclude: Any, length: int) -> tuple[int, ...]:
 
 def given_again(table: Table, options: RowOptions, values: dict[str, Any]) -> dict[str, Column]:
     """The options of a saved fit that were arrays, and so were not saved, as columns."""
-    _row_numbers(options.exclude, table.length)
+    excluded_rows(options.exclude, table.length)
     wanted = {name[1:-1] for name in options.columns if name == array_name(name[1:-1]) and name not in table.names}
     if wanted != set(values):
         raise OptionError(

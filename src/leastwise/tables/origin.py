@@ -1,7 +1,16 @@
-"""A path that remembers what its file held when it was read."""
+"""Where data came from: a path that remembers what its file held, and errors that name it."""
 
 import hashlib
 import os
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import polars as pl
+
+from leastwise.base.errors import DataError
+from leastwise.base.text import say
 
 
 class Origin(str):
@@ -28,3 +37,38 @@ class Origin(str):
             with open(self, "rb") as stream:
                 self._digest = hashlib.file_digest(stream, "sha256").hexdigest()
         return self._digest
+
+
+class Origins(Origin):
+    """A pattern, with the files that it matched."""
+
+    files: Sequence[Origin]
+
+    def sha256(self) -> str | None:
+        """Of the files' own digests, one to a line."""
+        digests = [file.sha256() for file in self.files]
+        return None if None in digests else hashlib.sha256("".join(f"{one}\n" for one in digests).encode()).hexdigest()
+
+
+@contextmanager
+def naming(path: str | None) -> Iterator[None]:
+    """Errors in reading say which file it was."""
+    try:
+        yield
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        zipfile.BadZipFile,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        DataError,
+    ) as error:
+        if isinstance(error, DataError) and path and path in error.message:
+            raise
+        reason = (
+            error.message
+            if isinstance(error, DataError)
+            else f"{getattr(error, 'strerror', None) or str(error).splitlines()[0]}."
+        )
+        raise DataError("Cannot read {path}. {reason}", path=path or say("standard input"), reason=reason) from None

@@ -1,6 +1,6 @@
 """The rows and variables that a model reads from a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -8,20 +8,14 @@ import numpy as np
 
 from leastwise.base.arrays import Array, Floats, Inputs, Ints, Mask
 from leastwise.base.columns import ALL, Column, rounding
-from leastwise.base.errors import DataError
 from leastwise.base.lazy import lazy
-from leastwise.base.names import find_column
-from leastwise.base.records import Finding, note
-from leastwise.formula.binding import Bound, not_numbers, with_units
-from leastwise.formula.design import Variable, numeric_variables
-from leastwise.formula.functions import SECONDS_IN
-from leastwise.formula.terms import Formula
-from leastwise.formula.tree import Apply, Name, Node, Text, is_call, names, render, walk
-from leastwise.tables import levels
-from leastwise.tables.frames import MOST_COPIED, Matrix
+from leastwise.base.records import Finding
+from leastwise.formula.binding import Bound
+from leastwise.formula.design import Variable
+from leastwise.formula.tree import Name, Node
 from leastwise.tables.options import NO_OPTIONS, RowOptions, Weighting
-from leastwise.tables.screening import MOST_NAMED, Screen, row_details
-from leastwise.tables.table import Lines, Table, place_of
+from leastwise.tables.screening import MOST_NAMED, row_details
+from leastwise.tables.table import Lines, lines_at, place_of
 
 Reader: TypeAlias = Array | Bound  # or anything else that can be sliced like an array
 _PROBE_ROWS = 64
@@ -31,7 +25,8 @@ _PROBE_ROWS = 64
 class Sample:
     """`variables` ends with the response, if there is one. `keep` marks the rows used; None means all.
 
-    If it is not `screened`, it may yet hold NaN, infinities or bad weights, which a first pass will show.
+    If it is not `screened`, it may yet hold NaN, infinities or bad weights, which a first pass will show. Rows picked
+    from a table have their `numbers` there; if only some were picked at random, `typical` marks those.
     """
 
     sources: Mapping[str, Column] | None  # None if the variables are themselves the columns
@@ -44,6 +39,8 @@ class Sample:
     owned: bool
     findings: tuple[Finding, ...]
     lines: Lines | None
+    numbers: Ints | None = None
+    typical: Mask | None = None
 
     @lazy
     def columns(self) -> Mapping[str, Column]:
@@ -69,7 +66,10 @@ class Sample:
         return values
 
     def row_numbers(self) -> Ints:
-        return np.arange(1, self.length + 1) if self.keep is None else np.flatnonzero(self.keep) + 1
+        return self.indices() + 1 if self.numbers is None else self.kept(self.numbers)
+
+    def indices(self) -> Ints:
+        return np.arange(self.length) if self.keep is None else np.flatnonzero(self.keep)
 
     def kept(self, values: Array) -> Array:
         """Of values for all the table's rows, those of the rows used."""
@@ -78,7 +78,19 @@ class Sample:
     def named(self, positions: Ints) -> dict[str, Any]:
         """The details of a finding about some of the rows used, given their positions among those."""
         first = positions[:MOST_NAMED]
-        return row_details(first if self.keep is None else np.flatnonzero(self.keep)[first], len(positions), self.lines)
+        indices = first if self.keep is None else self.indices()[first]
+        return row_details(indices, len(positions), self.lines, self.numbers)
+
+    def only(self, indices: Ints) -> "Sample":
+        """A copy of some of the rows used, given their indices in the table."""
+        columns = {name: column.only(indices) for name, column in self.columns.items()}
+        codes = {index: self.readers[index][indices] for index, one in enumerate(self.variables) if one.levels}  # type: ignore[index]
+        readers = readers_of(self.variables, codes, self.options.weighting, columns, False)
+        lines = None if self.lines is None else lines_at(self.lines, indices)
+        numbers = indices + 1 if self.numbers is None else self.numbers[indices]
+        notes = about_columns(self.findings)
+        options = replace(self.options, exclude=()) if self.options.exclude else self.options
+        return Sample(columns, len(indices), self.variables, readers, options, None, True, True, notes, lines, numbers)
 
     def extra(self, node: Node) -> Floats:
         """The values of one of the options' `extras`."""
@@ -89,11 +101,12 @@ class Sample:
         if self.owned:
             return self
         columns = {name: column.copy() for name, column in self.columns.items()}
-        readers = _readers(self.variables, {}, self.options.weighting, columns, False)
+        readers = readers_of(self.variables, {}, self.options.weighting, columns, False)
         return replace(self, sources=columns, readers=readers, owned=True)
 
     def place(self, position: int) -> str:
-        return place_of(int(self.row_numbers()[position]) - 1, self.lines)
+        details = self.named(np.array([position]))
+        return place_of(details["rows"][0], next(iter(details["lines"]), None))
 
     @lazy
     def probe(self) -> slice:
@@ -116,129 +129,17 @@ class Sample:
         )
 
 
+def about_columns(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Those that hold for any part of the rows."""
+    return tuple(one for one in findings if one.code in ("time_scale", "units", "read_cells"))
+
+
 def made_up(variables: Sequence[Variable], values: Sequence[Floats]) -> Sample:
     """Rows that come from no table, at which to evaluate a fit."""
     return Sample(None, len(values[0]), tuple(variables), list(values), NO_OPTIONS, None, True, True, (), None)
 
 
-def draw(
-    table: Table,
-    formula: Formula,
-    options: RowOptions,
-    arrays: Mapping[str, Column],
-    screen: bool = True,
-    keys: bool = True,
-) -> Sample:
-    """The sample for a new fit. Without `screen`, a table of plain numbers is taken on trust.
-
-    With `keys`, a predictor whose cells are codes such as 007 is a category.
-    """
-    if not table.length:
-        raise DataError("The data have no rows.")
-    needed = formula.columns
-    if isinstance(table, Matrix) and not screen and options is NO_OPTIONS and formula.plain_columns == table.names:
-        return Sample(
-            None, table.length, numeric_variables(formula), table.matrix, options, None, False, True, (), None
-        )
-    wanted = needed
-    as_text = formula.declared_categories | (table.keys_among(formula.bare_predictors) if keys else frozenset())
-    if options is not NO_OPTIONS:
-        as_text = as_text.union(set(options.labels).difference(needed)).difference(options.computed)
-        needed = names(*map(Name, needed + options.labels), *options.weight_nodes)
-        wanted = tuple(name for name in dict.fromkeys(needed + options.columns) if name not in arrays)
-    columns, owned = _own(table, table.columns(wanted, as_text), arrays)
-    findings = table.findings(wanted)
-    is_simple = all(column.kind == "number" and column.missing is None for column in columns.values())
-    if is_simple and not (screen or options.exclude or options.where or options.labels or formula.has_categories):
-        trusted = numeric_variables(formula)
-        readers = _readers(trusted, {}, options.weighting, columns, False)
-        return Sample(
-            columns, table.length, trusted, readers, options, None, False, owned, tuple(findings), table.lines
-        )
-    sieve = Screen(table, columns)
-    sieve.choose(options, needed)
-    sieve.require_rows()
-    if weighting := options.weighting:
-        weighting = replace(weighting, node=with_units(weighting.node, columns, sieve.keep))
-        options = replace(options, weighting=weighting)
-        sieve.weigh(weighting, frozen=False)
-        sieve.require_rows()
-    variables, codes = [], {}
-    for index, node in enumerate((*formula.variables, formula.response)):
-        column = columns[node.name] if isinstance(node, Name) else None
-        if index < len(formula.variables) and (is_call(node, "C") or (column and column.kind == "category")):
-            if isinstance(node, Apply) and not isinstance(node.operands[0], Name):
-                sieve.require_finite(render(node), node.operands[0], frozen=False)
-            variable, codes[index] = levels.freeze(node, columns, sieve.keep)
-        else:
-            variable = Variable(render(node), with_units(node, columns, sieve.keep))
-            sieve.require_finite(variable.label, variable.node, frozen=False)
-        variables.append(variable)
-    findings += [*sieve.findings, *_time_findings(variables)]
-    readers = _readers(variables, codes, weighting, columns, False)
-    keep = None if sieve.keep.all() else sieve.keep
-    return Sample(
-        columns, table.length, tuple(variables), readers, options, keep, True, owned, tuple(findings), table.lines
-    )
-
-
-def draw_numbers(table: Table, formula: Formula, options: RowOptions, arrays: Mapping[str, Column]) -> Sample:
-    """A screened sample of numeric variables that has its own copy of them, for fits that pass over it many times."""
-    sample = draw(table, formula, options, arrays, bool(options.weight_nodes), keys=False)
-    if not sample.screened and not all(np.isfinite(values).all() for values in sample.inputs()):
-        sample = draw(table, formula, options, arrays, keys=False)
-    for variable in sample.variables:
-        if variable.levels:
-            raise not_numbers(sample.columns[names(variable.node)[0]], formula.text)
-    return sample.held()
-
-
-def replay(
-    table: Table,
-    variables: Sequence[Variable],
-    options: RowOptions,
-    arrays: Mapping[str, Column],
-    hold: bool = False,
-    lenient: bool = False,
-) -> Sample:
-    """The variables of an earlier fit, read from another table.
-
-    With `hold`, the sample may be kept for later. With `lenient`, rows with impossible weights are left out.
-    """
-    needed = names(*(v.node for v in variables), *options.weight_nodes, *map(Name, options.labels))
-    numeric = names(*(v.node for v in variables if not (v.levels and isinstance(v.node, Name))))
-    headers = {name: find_column(name, table.names) for name in needed + options.columns if name not in arrays}
-    as_text = frozenset(headers[name] for name in headers if name not in numeric + options.computed)
-    found = table.columns(list(headers.values()), as_text)
-    columns, owned = {**{name: found[header] for name, header in headers.items()}, **arrays}, False
-    if hold:
-        columns, owned = _own(table, {name: columns[name] for name in headers}, arrays)
-    columns = columns or {"": Column("", "number", np.zeros(table.length))}
-    sieve = Screen(table, columns)
-    sieve.choose(options, needed)
-    if options.weighting:
-        sieve.weigh(options.weighting, frozen=True, lenient=lenient)
-    codes = {}
-    for index, variable in enumerate(variables):
-        if variable.levels:
-            codes[index] = levels.look_up(variable, columns, sieve.keep, table)
-        else:
-            sieve.require_finite(variable.label, variable.node, frozen=True)
-    readers = _readers(variables, codes, options.weighting, columns, True)
-    keep = None if sieve.keep.all() else sieve.keep
-    findings = (*table.findings(list(headers.values())), *sieve.findings)
-    return Sample(columns, table.length, tuple(variables), readers, options, keep, True, owned, findings, table.lines)
-
-
-def _own(table: Table, columns: dict[str, Column], arrays: Mapping[str, Column]) -> tuple[dict[str, Column], bool]:
-    """Copy what is small, so that the caller may change it afterwards."""
-    borrowed = arrays if table.owned else {**columns, **arrays}
-    if len(borrowed) * table.length > MOST_COPIED:
-        return {**columns, **arrays}, False
-    return {**columns, **{name: column.copy() for name, column in borrowed.items()}} if borrowed else columns, True
-
-
-def _readers(
+def readers_of(
     variables: Sequence[Variable],
     codes: Mapping[int, Array],
     weighting: Weighting | None,
@@ -254,16 +155,3 @@ def _readers(
         else:
             readers.append(Bound(variable.node, columns, frozen))
     return [*readers, Bound(weighting.node, columns, frozen)] if weighting else readers
-
-
-def _time_findings(variables: Sequence[Variable]) -> list[Finding]:
-    counted = {part: None for variable in variables for part in walk(variable.node) if is_call(part, *SECONDS_IN)}
-    return [
-        note("time_scale", column=render(part.operands[0]), unit=part.head, origin=_origin(part.operands[-1]))
-        for part in counted
-        if isinstance(part, Apply)
-    ]
-
-
-def _origin(node: Node) -> str | None:
-    return node.text if isinstance(node, Text) else None

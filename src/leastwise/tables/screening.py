@@ -29,9 +29,17 @@ def named_rows(table: Table, marked: Mask) -> dict[str, Any]:
     return row_details(indices, int(np.count_nonzero(marked)), table.lines)
 
 
-def row_details(indices: Sequence[int] | Ints, count: int, lines: Lines | None) -> dict[str, Any]:
+def row_details(
+    indices: Sequence[int] | Ints, count: int, lines: Lines | None, numbers: Ints | None = None
+) -> dict[str, Any]:
     places = [] if lines is None else [int(lines[index]) for index in indices]
-    return {"count": count, "rows": [int(index) + 1 for index in indices], "lines": places}
+    rows = [int(index + 1 if numbers is None else numbers[index]) for index in indices]
+    return {"count": count, "rows": rows, "lines": places}
+
+
+def dropping(details: Details, left: int) -> Finding:
+    is_worrying = details["count"] > _WORRYING_SHARE * (details["count"] + left)
+    return Finding("rows_dropped", "warning" if is_worrying else "note", details)
 
 
 class Screen:
@@ -65,11 +73,10 @@ class Screen:
 
         culprits += [name for found in over_pieces(mark_gaps, len(dropped), len(needed)) for name in found]
         if dropped.any():
-            share = np.count_nonzero(dropped) / np.count_nonzero(self.keep)
             columns = [name for name in self._columns if name in culprits]
             details = Details(**named_rows(self._table, dropped), columns=columns)
-            self.findings.append(Finding("rows_dropped", "warning" if share > _WORRYING_SHARE else "note", details))
             self.keep[dropped] = False
+            self.findings.append(dropping(details, int(np.count_nonzero(self.keep))))
 
     def _filter(self, where: Node) -> Mask:
         """Returns the rows for which the condition is undecided."""
@@ -99,7 +106,7 @@ class Screen:
                     name=name,
                     cell=column.spelling(first)[:60],
                     kind=say("a number") if column.kind == "number" else say("a time"),
-                    rows=listed(found["rows"], found["count"]),
+                    rows=listed((row + (self._table.start or 0) for row in found["rows"]), found["count"]),
                     spelt=quote(name),
                 )
 
@@ -153,11 +160,17 @@ class Screen:
         for name, column in self._columns.items():
             if column.absent(ALL).all():
                 raise DataError("No rows are left to fit: the column '{name}' has no values.", name=name)
-        reasons = {
-            "rows_excluded": later("{count} excluded"),
-            "rows_filtered": later("{count} ruled out by where"),
-            "rows_dropped": later("{count} with missing values"),
-            "zero_weight": later("{count} of weight zero"),
-        }
-        counts = [say(reasons[finding.code], count=finding.details["count"]) for finding in self.findings]
-        raise DataError("No rows are left to fit: {reasons}.", reasons=listed(counts))
+        raise no_rows_left(self.findings)
+
+
+def no_rows_left(findings: Iterable[Finding]) -> DataError:
+    reasons = {
+        "rows_excluded": later("{count} excluded"),
+        "rows_filtered": later("{count} ruled out by where"),
+        "rows_dropped": later("{count} with missing values"),
+        "zero_weight": later("{count} of weight zero"),
+    }
+    counts = [say(reasons[one.code], count=one.details["count"]) for one in findings if one.code in reasons]
+    if not counts:
+        return DataError("The data have no rows.")
+    return DataError("No rows are left to fit: {reasons}.", reasons=listed(counts))

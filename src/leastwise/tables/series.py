@@ -25,7 +25,7 @@ class _Pieces:
     def __len__(self) -> int:
         return len(self.series)
 
-    def __getitem__(self, rows: slice) -> Array:
+    def __getitem__(self, rows: Any) -> Array:
         part = self.series[rows]
         return (part.fill_null(0) if part.has_nulls() else part).to_numpy()
 
@@ -134,10 +134,8 @@ def from_polars(name: str, series: pl.Series, as_text: bool = False) -> Column:
         return Column(name, "number", series.to_numpy())
     if dtype == pl.String:
         return cells.from_frame(name, series, as_text)
-    if isinstance(dtype, pl.Enum):
+    if isinstance(dtype, pl.Enum | pl.Categorical):
         return cells.categories(name, series)
-    if dtype == pl.Categorical:
-        return cells.categories(name, series.cast(pl.String))
     if dtype.is_temporal():
         return cells.times(name, series)
     if dtype == pl.Boolean:

@@ -2,12 +2,17 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from leastwise.base.errors import DataError
 from leastwise.tables.files.opening import open_file
 from leastwise.tables.frames import in_order, open_frame
+from leastwise.tables.remote import Remote
+from leastwise.tables.scanned import Scanned
 from leastwise.tables.table import Table
 
 
@@ -17,6 +22,10 @@ def open_table(data: Any, unnamed: Sequence[str] | None = None) -> Table:
         return data
     if isinstance(data, str | os.PathLike):
         return open_file(data if isinstance(data, str) else Path(data))
+    if isinstance(data, pl.LazyFrame):
+        return Scanned(data)
+    if hasattr(data, "to_delayed") and hasattr(data, "columns"):  # a Dask frame
+        return Remote(open_table(data._meta_nonempty.reset_index(drop=True)), partial(_partitions, data), None)
     frame = open_frame(data)
     if frame is not None:
         return frame
@@ -27,3 +36,7 @@ def open_table(data: Any, unnamed: Sequence[str] | None = None) -> Table:
             kind=type(data).__name__,
         )
     return in_order(data, unnamed)
+
+
+def _partitions(frame: Any, wanted: Sequence[str]) -> Sequence[Any]:
+    return frame[[name for name in frame.columns if str(name) in wanted]].to_delayed()

@@ -2,8 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any, Self, TypeAlias
 
 import polars as pl
@@ -18,6 +19,8 @@ from leastwise.base.text import say
 from leastwise.tables.series import to_column, to_series
 
 Lines: TypeAlias = range | Ints  # where each row stands in the user's file
+BATCH_CELLS = 1 << 22
+MOST_HELD_CELLS = 1 << 24
 
 
 class Table(ABC):
@@ -30,6 +33,24 @@ class Table(ABC):
     lines: Lines | None = None
     path: str | None = None
     alternatives: Callable[[], Iterable["Table"]] = tuple  # other ways to read the same file
+    reopen: Callable[[], "Table"] | None = None
+    may_be_large = False  # then only `names`, `head` and `batches` can be had without reading it all
+    is_remote = False  # its rows are on a cluster
+    start: int | None = None  # for a batch, the number of rows before it
+    done: float | None = None  # for a batch, the share of the whole that it completes
+
+    @property
+    def head(self) -> "Table":
+        """Enough of the first rows to tell what the columns hold."""
+        return self
+
+    def is_large(self, wanted: Sequence[str]) -> bool:
+        """Whether these columns are better read in batches."""
+        return self.may_be_large
+
+    def batches(self, wanted: Sequence[str], as_text: frozenset[str]) -> Iterator["Table"]:
+        """The rows in order, with at least these columns."""
+        yield copy(self)
 
     def columns(self, wanted: Sequence[str], as_text: frozenset[str] = frozenset()) -> dict[str, Column]:
         """Those in `as_text` are wanted as categories, so a file's spelling of them is kept."""
@@ -44,7 +65,8 @@ class Table(ABC):
                         name=name,
                         how=reading("replicates", [name]),
                     )
-        return {name: self.column(name, name in as_text) for name in wanted}
+        found = {name: self.column(name, name in as_text) for name in wanted}
+        return found if self.start is None else {name: replace(one, is_partial=True) for name, one in found.items()}
 
     @abstractmethod
     def column(self, name: str, as_text: bool = False) -> Column: ...
@@ -56,6 +78,10 @@ class Table(ABC):
     def original(self, name: str) -> pl.Series:
         """A column as it was given, for passing on."""
         return self.spelt(name)
+
+    def key_type(self, name: str) -> Any:
+        """The polars type to give a column's distinct values; None if they are text that may be whole numbers."""
+        return None
 
     def keys_among(self, names: Sequence[str]) -> frozenset[str]:
         """The columns that hold codes such as 007, which look like numbers but are not."""
@@ -120,11 +146,12 @@ class Table(ABC):
         return []
 
     def place(self, row: int) -> str:
-        return place_of(row, self.lines)
+        return place_of(row + 1 + (self.start or 0), None if self.lines is None else self.lines[row])
 
 
-def place_of(row: int, lines: Lines | None) -> str:
-    """How to find the row with this index."""
-    if lines is None:
-        return say("row {row}", row=row + 1)
-    return say("row {row} (line {line})", row=row + 1, line=int(lines[row]))
+def lines_at(lines: Lines, indices: Ints) -> Ints:
+    return indices + lines.start if isinstance(lines, range) else lines[indices]
+
+
+def place_of(row: int, line: int | None) -> str:
+    return say("row {row}", row=row) if line is None else say("row {row} (line {line})", row=row, line=int(line))

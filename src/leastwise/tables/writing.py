@@ -19,7 +19,7 @@ _LIVE = r"^\s*[=+\-@]|^[\t\r]"
 
 def refuse_overwriting(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
     target = Path(path).expanduser()
-    for source in filter(None, inputs):
+    for source in (file for one in filter(None, inputs) for file in getattr(one, "files", [one])):
         if target.exists() and Path(source).exists() and target.samefile(source):
             raise OptionError("{path} is an input, and is not overwritten. Choose another name.", path=str(path))
 

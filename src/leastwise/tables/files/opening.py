@@ -2,11 +2,14 @@
 
 import gzip
 import io
+import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -18,19 +21,35 @@ from leastwise.tables.files.layout import find_layout, seems_sideways, turned
 from leastwise.tables.files.options import NO_READ_OPTIONS, ReadOptions
 from leastwise.tables.files.parts import Part, Sheet, line_numbers
 from leastwise.tables.files.replicates import Stacked
-from leastwise.tables.files.table import FileTable, naming
+from leastwise.tables.files.several import Several, matching
+from leastwise.tables.files.table import FileTable
 from leastwise.tables.files.text import open_text, spool
 from leastwise.tables.files.workbooks import open_workbook
-from leastwise.tables.frames import Frame
-from leastwise.tables.origin import Origin
+from leastwise.tables.origin import Origin, naming
+from leastwise.tables.scanned import Scanned, held
 from leastwise.tables.table import Table
 
 _HELD_BYTES = 1 << 24  # a file up to this size is read at once, so that it cannot change meanwhile
 
 
 def open_file(given: str | Path, options: ReadOptions = NO_READ_OPTIONS) -> Table:
-    """A lone hyphen stands for standard input."""
-    path = None if given == "-" else Origin(Path(given).expanduser())
+    """A lone hyphen stands for standard input. A name that no file has may be a pattern for several."""
+    if given == "-":
+        return _open_one(None, options)
+    name = os.path.expanduser(given)
+    is_pattern = re.search(r"[*?\[]", name) and not os.path.exists(name)
+    table = open_several(name, options) if is_pattern else _open_one(name, options)
+    if table.may_be_large and (is_pattern or os.path.isfile(name)):
+        table.reopen = partial(open_file, os.path.abspath(name), options)
+    return table
+
+
+def open_several(pattern: str, options: ReadOptions) -> Several:
+    return Several(matching(pattern), partial(_open_one, options=replace(options, is_part=True)))
+
+
+def _open_one(name: str | None, options: ReadOptions) -> Table:
+    path = None if name is None else Origin(name)
     with naming(path):
         stream = _open(path)
         opening = stream.read(8)
@@ -38,9 +57,12 @@ def open_file(given: str | Path, options: ReadOptions = NO_READ_OPTIONS) -> Tabl
         is_workbook = opening.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
         if options.sheet is not None and not is_workbook:
             raise OptionError("Only a workbook has sheets.")
-        if opening.startswith(b"PAR1"):
-            frame = pl.read_parquet(stream)
-            table: Table = Frame(frame.columns, frame.height, frame.to_series, owned=True)
+        table: Table
+        if opening.startswith(b"PAR1") and isinstance(stream, io.BufferedReader):
+            stream.close()
+            table = Scanned(pl.scan_parquet(os.path.abspath(str(path)), glob=False, hive_partitioning=False), path)
+        elif opening.startswith(b"PAR1"):
+            table = held(pl.read_parquet(stream))
             table.path = path
         else:
             sheets = open_workbook(stream.read(), options) if is_workbook else [lambda: open_text(stream, options)]

@@ -27,6 +27,7 @@ class ReadOptions:
     missing: Sequence[str] = ()
     sideways: bool = False
     replicates: Sequence[str] = ()
+    is_part: bool = False  # one of several files, in which nobody would notice damage
 
     def __post_init__(self) -> None:
         def put(name: str, value: object) -> None:

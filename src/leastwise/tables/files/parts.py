@@ -52,10 +52,13 @@ class Sheet:
     """`head` is text: the whole sheet, unless it is large.
 
     Then `rest` gives the other rows, at the width asked for, with the types asked for where every cell allows it. Its
-    last part is text.
+    last part is text. A column whose type is Null may come empty.
     """
 
     head: Part
     findings: list[Finding] = field(default_factory=list)
     rest: Callable[[int, Mapping[int, Any], str], Iterator[Part]] | None = None
     separator: str | None = None  # None in a workbook
+    is_large: bool = False
+    done: Callable[[], float] = float  # the share that `rest` has read
+    ends_line: bool | None = None  # for text, whether its last line is closed

@@ -12,7 +12,8 @@ from leastwise.base.names import find_column
 from leastwise.base.records import Finding, note
 from leastwise.tables.cells import Style
 from leastwise.tables.files.parts import Part, line_numbers
-from leastwise.tables.files.table import FileTable, TextTable
+from leastwise.tables.files.table import FileTable
+from leastwise.tables.files.text_table import TextTable
 from leastwise.tables.table import Table
 
 

@@ -23,6 +23,7 @@ ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030"
 MOST_LINE_BYTES = 1 << 24
 HEAD_BYTES = 1 << 17
 BLOCK_BYTES = 1 << 23
+LARGE_BYTES = 1 << 27
 _TAIL_BYTES = 1 << 13  # where totals and notes stand
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")  # as output copied from a terminal has
 _GROUPED_BY_POINT = re.compile(rb"\.\d{3}(?!\d)")
@@ -40,7 +41,8 @@ def open_text(stream: IO[bytes], options: ReadOptions) -> Sheet:
         raise DataError("It is not a table, or its encoding must be given with {how}.", how=reading("encoding", "NAME"))
     text = _Text(stream, encoding, options)
     findings = [] if re.match("(?i)utf-?8|ascii", encoding) else [note("read_encoding", encoding=encoding)]
-    return Sheet(text.head, findings, text.rest if text.start < text.size else None, text.separator)
+    rest = text.rest if text.start < text.size else None
+    return Sheet(text.head, findings, rest, text.separator, text.is_large, text.done, text.ends_line)
 
 
 class _Text:
@@ -53,6 +55,8 @@ class _Text:
         self._stream, self._encoding, self._missing = stream, encoding, [*MISSING_MARKS, "-", *options.missing]
         self._has_marks = False  # looking for them is slow, so it waits until one has been seen
         self.size = stream.seek(0, io.SEEK_END)
+        self.is_large = self.size > LARGE_BYTES and not options.range
+        self._is_strict = self.is_large or options.is_part
         self.start = self.size if self.size <= 8 * HEAD_BYTES or options.range else self._end_of_row(0, HEAD_BYTES)
         lines = self._lines(self._read(0, self.start).removeprefix(b"\xef\xbb\xbf"))
         if max(map(len, lines), default=0) > MOST_LINE_BYTES:
@@ -60,6 +64,15 @@ class _Text:
         self.separator = options.separator or find_separator(lines)
         self._aligned = Aligned([line[:100_000] for line in lines[:400]]) if self.separator == " " else None
         self.head, self._next_line = self._by_python(lines, 1), len(lines) + 1
+        ending = self._read(max(0, self.size - _TAIL_BYTES), self.size)
+        self.ends_line = ending.endswith((b"\n", b"\r", b"\x1a"))
+        if self._is_strict and not self.ends_line:
+            counts = [line.count(self.separator) for line in self._lines(ending)[-2:]]
+            if self.is_large or (counts and counts[-1] < counts[0]):
+                raise cut_short()
+
+    def done(self) -> float:
+        return self._stream.tell() / self.size
 
     def _read(self, start: int, stop: int) -> bytes:
         self._stream.seek(start)
@@ -67,6 +80,8 @@ class _Text:
 
     def _lines(self, block: bytes) -> list[str]:
         """A byte that makes no sense matters only if it is in a column that is used."""
+        if self._is_strict and b"\0" * 8 in block:
+            raise DataError("It is damaged: a stretch of it has been filled with zero bytes.")
         text = block.decode(self._encoding, "replace").lstrip("\ufeff").rstrip("\x1a")
         text = _COLOURS.sub("", text.replace("\0", ""))
         return re.split(r"\r*\n|\r", text.removesuffix("\n").rstrip("\r")) if text else []
@@ -102,7 +117,7 @@ class _Text:
 
     def rest(self, width: int, types: Mapping[int, Any], decimal: str) -> Iterator[Part]:
         def parsed(item: tuple[bytes, bool]) -> pl.DataFrame | bytes:
-            cells = None if item[1] else self._by_polars(item[0], width, types, decimal)
+            cells = None if item[1] or b"\0" in item[0] else self._by_polars(item[0], width, types, decimal)
             return item[0] if cells is None else cells
 
         line = self._next_line
@@ -129,6 +144,10 @@ class _Text:
         # With a decimal comma polars would take a point for one too, where it may stand for thousands.
         is_doubtful, has_quotes = decimal == "," and b"." in block and _GROUPED_BY_POINT.search(block), b'"' in block
         marks = [mark for mark in self._missing if mark != "-" or not any(map(is_text_type, types.values()))]
+        used = [index for index in range(width) if types.get(index) != pl.Null]
+        # Left to skip columns, polars would not notice a line with too many cells.
+        is_even = len(used) < width and _count(block, separator) == (width - 1) * _count(block, "\n")
+        types = {index: kind for index, kind in types.items() if kind != pl.Null}
         for wanted, nulls in [(types, None), (types, marks), ({}, None)][2 if is_doubtful else self._has_marks :]:
             with suppress(pl.exceptions.PolarsError):
                 cells = pl.read_csv(
@@ -137,12 +156,16 @@ class _Text:
                     separator=separator,
                     quote_char='"' if has_quotes else None,
                     schema={str(index): wanted.get(index, pl.String) for index in range(width)},
+                    columns=used if is_even and wanted else None,
                     null_values=nulls,
                     decimal_comma=decimal == "," != separator,
                     encoding="utf8" if wanted else "utf8-lossy",
                 )
                 self._has_marks = self._has_marks or nulls is not None
-                if not has_quotes or np.count_nonzero(np.frombuffer(block, np.uint8) == 10) == cells.height:
+                if not has_quotes or _count(block, "\n") == cells.height:
+                    cells = cells.select(
+                        cells.get_column(str(i), default=pl.lit(None, pl.Float32).alias(str(i))) for i in range(width)
+                    )
                     return pl.DataFrame([*map(self._decoded, cells)]) if is_deferred else cells
         return None
 
@@ -153,6 +176,10 @@ class _Text:
         old = distinct.filter(distinct.str.contains(r"[^\x00-\x7f]"))
         new = [text.encode("latin-1").decode(self._encoding, "replace") for text in old]
         return column.cast(pl.String).replace(old, new).cast(column.dtype) if new else column
+
+
+def _count(block: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
 def _split_at_spaces(block: bytes, aligned: Aligned) -> pl.DataFrame:
@@ -184,3 +211,7 @@ def _in_utf8(stream: IO[bytes], encoding: str) -> IO[bytes]:
 
 def _too_long() -> DataError:
     return DataError("A line is longer than the limit of {most} MB.", most=MOST_LINE_BYTES >> 20)
+
+
+def cut_short() -> DataError:
+    return DataError("It seems to have been cut short, since its last line has no end. If it is whole, end that line.")

@@ -108,7 +108,7 @@ class Tidier:
                 continue
             if (
                 (texts and not is_data(row) and is_apart)
-                or (is_prose and not is_data(row))
+                or (is_prose and not is_data(row) and not any(texts[0] in rows[i] for i in rows if i < last))
                 or (in_number and len(filled) == 1 < len(numeric))
             ):
                 reasons[index] = "note"

@@ -1,0 +1,237 @@
+"""A curve for each group."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from leastwise.api import stored
+from leastwise.api.curve import CurveJob, curve_job
+from leastwise.api.curve_fit import CurveFit
+from leastwise.api.group_fits import GroupFits
+from leastwise.api.inputs import as_given, group_keys, key_names, open_inputs, with_keys_reserved
+from leastwise.api.linearised_fit import LinearisedFit
+from leastwise.api.stored_groups import restore_keys
+from leastwise.base.arrays import Array, Floats, Ints, Mask
+from leastwise.base.errors import ConvergenceError, DataError
+from leastwise.base.text import say
+from leastwise.batch import group_results as statuses
+from leastwise.batch.curve_groups import MOST_ROWS, sprint_groups
+from leastwise.batch.group_moments import in_groups, members
+from leastwise.batch.group_results import GroupResults
+from leastwise.curves.catalogue import DOMAINS
+from leastwise.curves.constraints import Constraints
+from leastwise.curves.fitting import finish
+from leastwise.curves.solver import CONVERGED, Trials
+from leastwise.linear.distributions import ratio
+from leastwise.linear.fitting import undo_response
+from leastwise.linear.inference import summarise
+from leastwise.linear.intervals import prediction_table
+from leastwise.tables.drawing import draw_numbers
+from leastwise.tables.options import row_options
+from leastwise.tables.sample import Sample
+
+_PILOTS = 24  # groups in which a typed model is searched for from nothing
+_KINDS = {kind.kind: kind for kind in (CurveFit, LinearisedFit)}
+
+
+class _Fitter:
+    """Called with a group's index, it gives that group's fit."""
+
+    def __init__(self, job: CurveJob, sample: Sample, codes: Array, count: int) -> None:
+        self._job, self._sample, self._task = job, sample, job.task(None)
+        order, self._starts = in_groups(codes, count)
+        self._order, self._counts = sample.indices()[order], np.diff(self._starts)
+        self._inputs = [np.asarray(values, np.float64)[order] for values in sample.inputs()]
+        self._apart: dict[int, CurveFit] = {}
+        self.results = GroupResults.blank(self._task.curve.parameters, self._counts, True, sample.options.has_known_sd)
+        waiting = self._screened()
+        if self._task.is_plain and not (job.linearise or job.is_relative or (job.shape and job.shape.logged)):
+            waiting &= ~self._together(np.flatnonzero(waiting & (self._counts <= MOST_ROWS)))
+        for index in np.flatnonzero(waiting).tolist():
+            self._alone(index)
+
+    def _rows(self, index: int) -> Sample:
+        return self._sample.only(self._order[self._starts[index] : self._starts[index + 1]])
+
+    def _screened(self) -> Mask:
+        status, shape, filled = self.results.status, self._job.shape, np.flatnonzero(self._counts)
+        x, starts = self._inputs[: self._task.curve.width], self._starts[filled]
+        low, high = (end.reduceat(x, starts, axis=1) for end in (np.minimum, np.maximum))
+        if shape and shape.domain:
+            status[filled[~np.logical_and.reduceat(DOMAINS[shape.domain](x[0]), starts)]] = statuses.OUTSIDE_DOMAIN
+        if len(self._task.free) > 1:
+            status[filled[(low == high).all(axis=0)]] = statuses.CONSTANT_PREDICTOR
+        status[self._counts < len(self._task.free)] = statuses.TOO_FEW_ROWS
+        if shape and not self._job.linearise:
+            self.results.origins[filled] = np.where(
+                shape.needs_origin(low[0], high[0]) & (status[filled] == 0), low[0], 0
+            )
+        return status == statuses.OK
+
+    def _together(self, chosen: Ints) -> Mask:
+        """A typed model starts from what a few groups gave, and is believed only where it fits as well as there."""
+        results, candidates, count = self.results, None, len(self._sample.variables)
+        if is_typed := self._job.shape is None or not np.isnan(self._task.start).all():
+            pilots = np.random.default_rng(0).permutation(chosen)[:_PILOTS]
+            for index in pilots.tolist():
+                self._alone(index)
+            chosen, pilots = np.setdiff1d(chosen, pilots), pilots[results.status[pilots] == statuses.OK]
+            chosen, candidates = chosen[: len(chosen) * bool(len(pilots))], results.estimates[pilots].T
+        roots = self._inputs[-1] if self._sample.options.weighting else None
+        done = sprint_groups(self._task, self._inputs[:count], roots, self._starts, chosen, candidates, results)
+        if is_typed and len(chosen):
+            unexplained = ratio(results.sums.residual, results.sums.residual + results.sums.explained)
+            done &= unexplained <= min(0.5, 4 * np.quantile(np.nan_to_num(unexplained[pilots]), 0.75))
+        return done
+
+    def _alone(self, index: int) -> None:
+        if index in self._apart:
+            return
+        results = self.results
+        try:
+            fit = self._apart[index] = self._job.fit(self._rows(index))
+        except (ConvergenceError, DataError) as error:
+            blank = GroupResults.blank(results.terms, self._counts[index : index + 1], True, False)
+            status = statuses.OUTSIDE_DOMAIN if isinstance(error, DataError) else statuses.NO_CONVERGENCE
+            results.put([index], blank.estimates, blank.errors, blank.sums, status)
+        else:
+            _record(results, index, fit)
+
+    def __call__(self, index: int) -> CurveFit:
+        if index in self._apart:
+            return self._apart[index]
+        setting = self._job.setting(self._rows(index))
+        found = Trials(self.results.estimates[index, :, None], np.zeros(1), np.array([CONVERGED]))
+        return CurveFit(finish(setting, self._job.task(setting), found), setting.sample, self._job.path)
+
+
+def _record(results: GroupResults, index: int, fit: CurveFit) -> None:
+    findings = {finding.code: finding.details for finding in fit.findings}
+    status = statuses.UNDETERMINED if "undetermined" in findings else statuses.POLE * ("pole_in_data" in findings)
+    results.put(index, fit.estimates, fit.std_errors, fit._model.sums, status)
+    results.origins[index] = findings["shifted_origin"]["origin"] if "shifted_origin" in findings else 0.0
+
+
+class CurveGroupFits(GroupFits):
+    kind = "curve_groups"
+    shape: str | None
+    _fits: Callable[[int], CurveFit]
+    _linearise: bool
+
+    def __init__(self, **attributes: Any) -> None:
+        vars(self).update(attributes)
+
+    def _title(self) -> str:
+        return say(
+            "Curve in groups: {formula}", formula=f"{self.formula} ({self.shape})" if self.shape else self.formula
+        )
+
+    def _summary(self) -> dict[str, Any]:
+        return summarise(self._results.sums, np.nan, self._results.df, np.nan, self.level) | {"f_critical": np.nan}
+
+    def _fit(self, index: int) -> CurveFit:
+        return self._fits(index)
+
+    def intervals(self, level: float) -> pl.DataFrame:
+        table = super().intervals(level)
+        if not self._linearise:
+            return table
+        # A straightened fit's intervals are transformed back, and so are not symmetric.
+        figures, count = table.columns[-4:], len(self.terms)
+        values = table[figures].to_numpy(writable=True)
+        for index in np.flatnonzero(self._results.sums.rank).tolist():
+            values[index * count : (index + 1) * count] = self._fit(index).intervals(level)[figures].to_numpy()
+        return table.with_columns(pl.DataFrame(values, figures, orient="row").fill_nan(None))
+
+    def _predict(self, sample: Sample, codes: Array, deviations: Floats, level: float) -> pl.DataFrame:
+        nothing, indices = np.zeros(0), sample.indices()
+        parts = [prediction_table(nothing, nothing, (nothing, nothing), nothing > 0, None, None)]
+        places, count, deviations = np.full(sample.length, np.nan), 0, np.broadcast_to(deviations, len(codes))
+        for index, positions in members(codes, np.intersect1d(codes, np.flatnonzero(self._results.sums.rank))):
+            parts.append(
+                self._fit(index)._predict(sample.only(indices[positions]), deviations[positions], level, False)
+            )
+            places[indices[positions]], count = count + np.arange(len(positions)), count + len(positions)
+        return pl.concat(parts).select(pl.all().gather(pl.Series(places, nan_to_null=True).cast(int)))
+
+    def _stored(self) -> dict[str, Any]:
+        results = self._results
+        return {
+            "formula": self.formula,
+            "shape": self.shape,
+            "terms": self.terms,
+            "variables": [stored.store_variable(variable) for variable in self._variables],
+            "counts": results.sums.n.tolist(),
+            "statuses": [statuses.STATUSES[status] for status in results.status],
+            "kind": (LinearisedFit if self._linearise else CurveFit).kind,
+            "fits": {str(index): self._fit(index)._stored() for index in np.flatnonzero(results.sums.rank).tolist()},
+            **stored.store_context(self._options, self.level, self._inverse, self._noticed),
+        }
+
+    @classmethod
+    def restored(cls, saved: Any) -> Self:
+        keys, (options, level, inverse, findings) = restore_keys(saved["keys"]), stored.restore_context(saved)
+        counts, kind = stored.floats(saved["counts"], keys.height).astype(np.int64), _KINDS[saved["kind"]]
+        results = GroupResults.blank([*map(str, saved["terms"])], counts, True, options.has_known_sd)
+        results.status[:] = [*map(statuses.STATUSES.index, saved["statuses"])]
+        fits = {int(index): kind.restored(fit) for index, fit in saved["fits"].items()}
+        for index, fit in fits.items():
+            _record(results, index, fit)
+        variables = tuple(map(stored.restore_variable, saved["variables"]))
+        given = {"formula": str(saved["formula"]), "shape": saved["shape"], "level": level, "_variables": variables}
+        given |= {"_options": options, "_inverse": inverse, "_noticed": findings, "_linearise": kind is LinearisedFit}
+        return cls(_keys=keys, _results=results, _fits=fits.__getitem__, _path=None, **given)
+
+
+def curve_by(
+    formula: Any = None,
+    data: Any = None,
+    *,
+    by: Any,
+    shape: str | None = None,
+    x: Any = None,
+    y: Any = None,
+    linearise: bool = False,
+    start: Mapping[str, float | None] | None = None,
+    fixed: Mapping[str, float] | None = None,
+    bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+    errors: str = "constant",
+    weights: Any = None,
+    sd: Any = None,
+    where: Any = None,
+    exclude: Any = None,
+    level: float = 0.95,
+) -> GroupFits:
+    """Fit the same curve in each group of rows, with no start values. A group that cannot be fitted gets a `status`.
+
+    `by` is as for `linear_by`, and the other arguments are those of `curve`.
+
+    >>> data = {"g": list("aaaabbbb"), "x": [0, 1, 2, 3] * 2, "y": [8, 4, 2, 1, 27, 9, 3, 1]}
+    >>> curve_by("y ~ a*exp(-k*x)", data, by="g").coefficients["estimate"].round(3).to_list()
+    [8.0, 0.693, 27.0, 1.099]
+    """
+    by, (text, table) = key_names(by), open_inputs(formula, data, x, y)
+    table = with_keys_reserved(table, by)
+    options, arrays = row_options(table, weights, sd, where, exclude)
+    asked = (errors, linearise, level, shape, Constraints(start, fixed, bounds))
+    job, assumptions = curve_job(text, table, x is not None, options, *asked)
+    job.require_curve()
+    keys, required, more = group_keys(table, by, job.formula.data.columns + options.computed)
+    options = replace(options, required=required) if required else options
+    sample = draw_numbers(table, job.formula.data, options, arrays | more, assumptions)
+    codes, found = sample.kept(keys.codes), keys.table
+    if options.where:
+        wanted, codes = np.unique(codes, return_inverse=True)
+        found = found[wanted]
+    fitter = _Fitter(job, sample, codes, found.height)
+    given: dict[str, Any] = {
+        "formula": job.formula.data.text,
+        "shape": job.shape and job.shape.name,
+        "level": job.level,
+    }
+    given |= {"_options": sample.options, "_inverse": undo_response(sample), "_noticed": sample.findings}
+    given |= {"_variables": sample.variables, "_linearise": job.linearise, "_path": table.path}
+    return CurveGroupFits(_keys=as_given(found, table), _results=fitter.results, _fits=fitter, **given)

@@ -1,0 +1,139 @@
+"""A linear model for each group."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from leastwise.api.group_fits import GroupFits
+from leastwise.api.inputs import as_given, group_keys, job_for, key_names, open_inputs, open_stream, with_keys_reserved
+from leastwise.api.linear_fit import LinearFit
+from leastwise.api.stored_groups import restore_group_moments, restore_keys, store_group_moments
+from leastwise.api.stored_linear import restore_digest, restore_linear, store_digest, store_linear
+from leastwise.base.arrays import Array, Floats, Ints
+from leastwise.base.lazy import lazy
+from leastwise.base.text import say
+from leastwise.batch.conversion import variables_of
+from leastwise.batch.group_moments import GroupMoments, in_groups, measure_groups
+from leastwise.batch.group_results import scaled_sigma
+from leastwise.batch.linear_groups import LinearGroups, fitted_apart, rows_apart
+from leastwise.linear.distributions import check_level, ratio
+from leastwise.linear.fitting import Digest, digest_of, fit_rows, measure_table
+from leastwise.linear.inference import summarise
+from leastwise.linear.moments import measure
+from leastwise.linear.rows import changed_data
+from leastwise.tables.sample import Sample
+
+
+class LinearGroupFits(GroupFits):
+    kind = "linear_groups"
+    _groups: LinearGroups
+    _rows: tuple[Sample, Array] | None  # with the group of each row used
+
+    def __init__(
+        self, groups: LinearGroups, keys: pl.DataFrame, rows: tuple[Sample, Array] | None, path: str | None
+    ) -> None:
+        digest = groups.digest
+        vars(self).update(_groups=groups, _keys=keys, _rows=rows, _path=path, _results=groups.results)
+        vars(self).update(formula=digest.basis.layout.design.formula, level=groups.level, _noticed=digest.findings)
+        vars(self).update(_variables=variables_of(digest.basis), _options=digest.options, _inverse=digest.inverse)
+
+    def _title(self) -> str:
+        return say("Linear regression in groups: {formula}", formula=self.formula)
+
+    def _summary(self) -> dict[str, Any]:
+        sums, design = self._results.sums, self._groups.digest.basis.layout.design
+        f = ratio(ratio(sums.explained, sums.rank - sums.centred), scaled_sigma(sums) ** 2)
+        is_line = [column.monomial for column in design.columns] == [(), ((0, 1),)] and not design.variables[0].levels
+        sign = np.copysign(1, self._results.estimates[:, 1]) if is_line else 1.0
+        return summarise(sums, f, self._results.df, sign, self.level)
+
+    @lazy
+    def _order(self) -> tuple[Array, Ints]:
+        assert self._rows
+        order, starts = in_groups(self._rows[1], len(self))
+        return self._rows[0].indices()[order], starts
+
+    def _fit(self, index: int) -> LinearFit:
+        if self._rows is None:
+            return LinearFit(self._groups.model(index), None, self._path)
+        (order, starts), basis = self._order, self._groups.digest.basis
+        sample = self._rows[0].only(order[starts[index] : starts[index + 1]])
+        if not (self._rows[0].owned or measure(sample, basis).matches(self._groups.moments.of(index))):
+            raise changed_data()
+        rows = rows_apart(sample, basis.layout)
+        return LinearFit(fit_rows(rows, self.level), rows, self._path)
+
+    def _predict(self, sample: Sample, codes: Array, deviations: Floats, level: float) -> pl.DataFrame:
+        return self._groups.predict(sample, codes, deviations, level)
+
+    def _stored(self) -> dict[str, Any]:
+        groups = self._groups
+        apart = {str(index): store_linear(model) for index, model in groups.apart.items()}
+        return store_digest(groups.digest, self.level) | {"groups": store_group_moments(groups.moments), "apart": apart}
+
+    @classmethod
+    def restored(cls, saved: Any) -> Self:
+        keys, (digest, level) = restore_keys(saved["keys"]), restore_digest(saved)
+        apart = {range(keys.height)[int(index)]: restore_linear(model) for index, model in saved["apart"].items()}
+        return cls(
+            LinearGroups(digest, restore_group_moments(saved["groups"], keys, digest.basis), level, apart),
+            keys,
+            None,
+            None,
+        )
+
+
+def _wanted(digest: Digest, moments: GroupMoments) -> Ints | None:
+    """A group that `where` has emptied was not asked for. None stands for all."""
+    return np.flatnonzero(moments.counts) if digest.options.where and not moments.counts.all() else None
+
+
+def linear_by(
+    formula: Any = None,
+    data: Any = None,
+    *,
+    by: Any,
+    x: Any = None,
+    y: Any = None,
+    intercept: bool = True,
+    weights: Any = None,
+    sd: Any = None,
+    where: Any = None,
+    exclude: Any = None,
+    level: float = 0.95,
+) -> GroupFits:
+    """Fit the same linear model in each group of rows. A group that cannot be fitted gets a `status`.
+
+    `by` is a column, a list of columns, or an array of keys. The other arguments are those of `linear`.
+
+    >>> data = {"g": list("aaabbbc"), "x": [1, 2, 3, 1, 2, 3, 1], "y": [1, 3, 4, 2, 6, 8, 5]}
+    >>> groups = linear_by("y ~ x", data, by="g")
+    >>> groups.coefficients.filter(term="x")["estimate"].to_list(), groups.statistics["status"].to_list()
+    ([1.5, 3.0, None], ['ok', 'ok', 'too_few_rows'])
+    """
+    level, by, (text, table) = check_level(level), key_names(by), open_inputs(formula, data, x, y)
+    chosen = {"weights": weights, "sd": sd, "where": where, "exclude": exclude}
+    if streamed := open_stream(text, table, bool(intercept), chosen, by):
+        stream, moments = streamed
+        assert moments
+        wanted = _wanted(stream.digest, moments)
+        groups = LinearGroups(stream.digest, moments if wanted is None else moments.only(wanted), level)
+        if len(groups.doubtful):
+            work = partial(fitted_apart, chosen=groups.doubtful, layout=stream.digest.basis.layout, level=level)
+            groups.apart = stream.with_groups(groups.moments.keys, groups.doubtful, work)
+        return LinearGroupFits(groups, as_given(groups.moments.keys, table), None, table.path)
+    job = job_for(text, with_keys_reserved(table, by), x is not None, intercept, *chosen.values())
+    keys, required, arrays = group_keys(job.table, by, job.formula.columns + job.options.computed)
+    options = replace(job.options, required=required) if required else job.options
+    sample, rows = measure_table(job.table, job.formula, options, job.arrays | arrays)
+    assert rows
+    digest, moments, codes = digest_of(rows), measure_groups(sample, rows.basis, keys), sample.kept(keys.codes)
+    digest.findings = job.assumptions + digest.findings
+    if (wanted := _wanted(digest, moments)) is not None:
+        moments, codes = moments.only(wanted), wanted.searchsorted(codes)
+    groups = LinearGroups(digest, moments, level)
+    groups.apart = fitted_apart(sample, codes, groups.doubtful, rows.basis.layout, level)
+    return LinearGroupFits(groups, as_given(moments.keys, table), (sample, codes), table.path)

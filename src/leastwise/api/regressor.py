@@ -1,0 +1,70 @@
+"""A regressor for scikit-learn."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from leastwise.api.linear import linear
+from leastwise.base.arrays import Floats
+from leastwise.base.errors import DataError, OptionError, needs_extra
+from leastwise.linear.prediction import point_predictions
+from leastwise.tables.drawing import replay
+from leastwise.tables.frames import Frame, open_frame
+from leastwise.tables.options import NO_OPTIONS
+
+with needs_extra("sklearn"):
+    from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+_FLOATS = [np.float64, np.float32]
+
+
+class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Least squares for pipelines. After fitting, `fit_` is the whole `LinearFit`; in `coef_` an aliased term is 0.
+
+    Args:
+        terms: The right side of a formula, such as "log(dose) + group". Unnamed columns are x0, x1 and so on.
+        fit_intercept: False forces the fit through the origin.
+        covariance: As for `linear`.
+
+    >>> Regressor().fit([[1], [2], [3], [4]], [3.1, 4.9, 7.2, 8.8]).fit_.equation
+    'y = 1.15 + 1.94*x0'
+    """
+
+    def __init__(self, terms: str | None = None, *, fit_intercept: bool = True, covariance: str | None = None) -> None:
+        self.terms, self.fit_intercept, self.covariance = terms, fit_intercept, covariance
+
+    def _columns(self, data: Any, reset: bool) -> dict[str, Any]:
+        """With `terms`, a frame may have categories and times."""
+        if self.terms is not None and (frame := open_frame(data)) is not None:
+            validate_data(self, data, reset=reset, skip_check_array=True)
+            columns = [frame._get(index) for index in range(self.n_features_in_)]
+        else:
+            columns = list(validate_data(self, data, reset=reset, dtype=_FLOATS).T)
+        names = getattr(self, "feature_names_in_", (f"x{index}" for index in range(len(columns))))
+        return dict(zip(names, columns, strict=True))
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if self.terms is not None and "~" in self.terms:
+            raise OptionError("terms is only the right side of a formula.")
+        response = validate_data(self, y=y, y_numeric=True)
+        columns, name = self._columns(X, reset=True), "y"
+        while name in columns:
+            name += "_"
+        weights = None if sample_weight is None else _check_sample_weight(sample_weight, response)
+        options: dict[str, Any] = {"weights": weights, "covariance": self.covariance, "intercept": self.fit_intercept}
+        self.fit_ = linear(f"{name} ~ {self.terms or '.'}", {**columns, name: response}, **options)
+        estimates, has_intercept = np.nan_to_num(self.fit_.estimates), int(self.fit_._model.design.intercept)
+        self.intercept_, self.coef_ = float(estimates[0] * has_intercept), estimates[has_intercept:]
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        columns, model = self._columns(X, reset=False), self.fit_._model
+        values = list(columns.values())
+        sample = replay(
+            Frame(list(columns), len(values[0]), values.__getitem__), model.design.variables, NO_OPTIONS, {}
+        )
+        if sample.keep is not None:
+            raise DataError("A predictor is missing in row {row}.", row=int(sample.keep.argmin()) + 1)
+        return point_predictions(model, sample)

@@ -1,0 +1,1 @@
+"""Groups, streams and clusters: many sets of moments, on the one solve and the one inference."""

@@ -1,0 +1,78 @@
+"""Running a pass on Dask. Every step is a pure function of its part, so a worker that is lost costs only time."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial, reduce
+from typing import Any
+
+from leastwise.base.advice import on_command_line
+from leastwise.base.errors import DataError, LeastwiseError, OptionError, needs_extra
+from leastwise.base.language import current_language, speaking
+
+_BRANCHES = 8
+_CONNECT_SECONDS = 10
+
+
+def _as_at_home(language: str, is_command: bool, work: Callable[..., Any], *arguments: Any) -> Any:
+    """A worker's errors are for the user who asked."""
+    token = on_command_line.set(is_command)
+    try:
+        with speaking(language):
+            return work(*arguments)
+    finally:
+        on_command_line.reset(token)
+
+
+def reduce_on_cluster(
+    parts: Sequence[Any],
+    work: Callable[[int, Any], Any],
+    merge: Callable[[Any, Any], Any],
+    finish: Callable[[Any], Any],
+) -> Any:
+    """Neighbours are merged as a tree, whose shape does not depend on the workers."""
+    from dask.delayed import delayed
+
+    def task(name: str, function: Callable[..., Any]) -> Any:
+        wrapped = partial(_as_at_home, current_language(), on_command_line.get(), function)
+        return delayed(wrapped, name=f"leastwise-{name}", pure=False)
+
+    measure, join = task("measure", work), task("merge", lambda *results: reduce(merge, results))
+    results = [measure(number, part) for number, part in enumerate(parts)]
+    while len(results) > 1:
+        results = [join(*results[first : first + _BRANCHES]) for first in range(0, len(results), _BRANCHES)]
+    try:
+        return task("finish", finish)(results[0]).compute()
+    except LeastwiseError:
+        raise
+    except (OSError, ValueError, EOFError) as error:
+        broken = next((name for number, part in enumerate(parts) if (name := _unreadable(number, part))), None)
+        if broken is None:
+            raise
+        raise DataError("Cannot read {path}. {reason}", path=broken, reason=" ".join(str(error).split())) from error
+
+
+def _unreadable(number: int, part: Any) -> str | None:
+    """Dask's readers do not say which file failed, but the task that reads a partition has its name."""
+    from dask.delayed import delayed
+
+    try:
+        delayed(id)(part).compute()
+    except (OSError, ValueError, EOFError):
+        tasks = repr([getattr(task, "args", task) for task in dict(part.dask.cull({part.key})).values()])
+        return listed(re.findall(r"'([^']+\.(?:parquet|parq|pq|csv))'", tasks)) or say(
+            "partition {number}", number=number
+        )
+    return None
+
+
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    with needs_extra("dask"):
+        from distributed import Client
+    try:
+        client: Any = Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError):
+        raise OptionError("No Dask scheduler answers at {address}.", address=address) from None
+    with client:
+        yield

@@ -1,0 +1,196 @@
+"""Parts of a sheet as a table, whose columns are typed when they are asked for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from leastwise.base.advice import reading
+from leastwise.base.arrays import Ints
+from leastwise.base.columns import Column
+from leastwise.base.errors import DataError
+from leastwise.base.lazy import lazy
+from leastwise.base.records import Finding, note
+from leastwise.base.text import say
+from leastwise.tables import cells
+from leastwise.tables.cells import Style, without_marks
+from leastwise.tables.files.parts import Part, line_numbers
+from leastwise.tables.numerals import Ambiguous, first_index
+from leastwise.tables.series import from_polars, to_series
+from leastwise.tables.table import Lines, Table
+
+
+class TextTable(Table):
+    """Parts whose columns are text, or numbers where every cell of the part was plainly one."""
+
+    owned = True
+
+    def __init__(self, parts: Sequence[Part], names: Sequence[str], style: Style, has_lines: bool = True) -> None:
+        self._parts, self.names, self._style, self._has_lines = parts, tuple(names), style, has_lines
+        self._decisions: dict[str, dict[str, str]] = {}
+
+    @classmethod
+    def typed_in(cls, rows: Sequence[dict[str, str]]) -> "TextTable":
+        frame = pl.DataFrame(rows)
+        return cls([Part(frame, range(frame.height))], frame.columns, Style("."), has_lines=False)
+
+    @lazy
+    def length(self) -> int:
+        return sum(part.cells.height for part in self._parts)
+
+    @lazy
+    def lines(self) -> Lines | None:
+        if not self._has_lines:
+            return None
+        first, last = (
+            (int(part.lines[end]) for end, part in ((0, self._filled[0]), (-1, self._filled[-1])))
+            if self.length
+            else (0, -1)
+        )
+        if last - first + 1 == self.length and not self._is_stacked:
+            return range(first, last + 1)
+        return np.concatenate([line_numbers(part.lines) for part in self._parts])
+
+    @property
+    def _filled(self) -> list[Part]:
+        return [part for part in self._parts if part.cells.height]
+
+    _is_stacked = False
+
+    def _position(self, name: str) -> int:
+        return self.names.index(name)
+
+    def _pieces(self, name: str, as_text: bool) -> list[pl.Series]:
+        pieces = [part.cells.to_series(self._position(name)) for part in self._parts]
+        return [piece.cast(pl.String) if piece.dtype == pl.Categorical else piece for piece in pieces]
+
+    def _text_column(self, name: str) -> Column:
+        """Each distinct cell is tidied once."""
+        pieces = self._pieces(name, True)
+        raw = cells.categories(name, pl.concat([piece.cast(pl.String) for piece in pieces]))
+        tidy = self._categories(
+            name, without_marks(pl.Series([*raw.levels, None], dtype=pl.String), self._style.missing), raw
+        )
+        return tidy.only(raw.values if raw.missing is None else np.where(raw.missing, -1, raw.values))
+
+    def _categories(self, name: str, texts: pl.Series, raw: Column | None = None) -> Column:
+        if (is_garbled := texts.str.contains("\ufffd", literal=True)).any():
+            first = first_index(is_garbled)
+            raise DataError(
+                "In {place}, the column '{name}' has characters that cannot be decoded. Give {how}.",
+                place=self.place(first if raw is None else int(np.argmax(raw.values == first))),
+                name=name,
+                how=reading("encoding", "NAME"),
+            )
+        return cells.categories(name, texts)
+
+    def spelt(self, name: str) -> pl.Series:
+        return pl.concat([piece.cast(pl.String) for piece in self._pieces(name, True)]).str.strip_chars().alias(name)
+
+    def original(self, name: str) -> pl.Series:
+        """Numbers become numbers again, unless that would change how a label reads."""
+        texts = self.spelt(name).replace("", None)
+        try:
+            column = self.column(name)
+        except DataError:
+            return texts
+        is_label = texts.str.contains(r"^[+0]\d|^\d{16}|[^-−\d.,eE]|^\d+[eE]\d+$").any()
+        if column.kind != "number" or column.unreadable is not None or is_label or self._style.missing:
+            return texts
+        return to_series(column)
+
+    def keys_among(self, names: Sequence[str]) -> frozenset[str]:
+        def is_key(name: str) -> bool:
+            texts = without_marks(self._pieces(name, False)[0]).drop_nulls()
+            return bool(
+                texts.str.starts_with("0").any()
+                and texts.str.contains(r"^0\d+$").any()
+                and texts.str.contains(r"^\d+$").all()
+                and texts.n_unique() < len(texts)
+            )
+
+        keys = frozenset(filter(is_key, names))
+        self._decisions |= {name: {"keys": ""} for name in keys}
+        return keys
+
+    def column(self, name: str, as_text: bool = False) -> Column:
+        if as_text:
+            return self._text_column(name)
+        pieces, decisions = self._pieces(name, False), self._decisions.setdefault(name, {})
+        texts = pl.concat([pl.Series(dtype=pl.String), *(piece for piece in pieces if piece.dtype == pl.String)])
+        if not len(texts) and len({piece.dtype for piece in pieces}) == 1 and self.length:
+            return from_polars(name, pl.concat(pieces, rechunk=False))
+        texts = without_marks(texts, self._style.missing)
+        # Where the rows that came as text stand among all.
+        places = (
+            None
+            if len(texts) == self.length
+            else np.flatnonzero(np.repeat([p.dtype == pl.String for p in pieces], [len(p) for p in pieces]))
+        )
+        try:
+            column = cells.typed(name, texts, self._style, decisions)
+        except Ambiguous as doubt:
+            raise _ambiguous(
+                doubt.kind,
+                self.place(doubt.index if places is None else int(places[doubt.index])),
+                name,
+                texts[doubt.index],
+            ) from None
+        if column is None:
+            return self._categories(name, texts)
+        return column if places is None else _merged(column, texts, pieces, places)
+
+    def unreadable_advice(self, cell: str) -> str:
+        return say("To leave such rows out, which can bias the fit, give {how}.", how=reading("missing", [cell]))
+
+    def findings(self, used: Sequence[str]) -> list[Finding]:
+        groups: dict[tuple[str, str], list[str]] = {}
+        for name in used:
+            for decision in self._decisions.get(name, {}).items():
+                groups.setdefault(decision, []).append(name)
+        found = [
+            note("read_cells", kind=kind, value=value, columns=columns) for (kind, value), columns in groups.items()
+        ]
+        return found + [note("read_as_missing", marks=self._style.missing)] * bool(self._style.missing)
+
+
+def _merged(column: Column, texts: pl.Series, pieces: Sequence[pl.Series], places: Ints) -> Column:
+    """The column that the text made, with the parts that came as numbers put in between."""
+    kind = next(piece.dtype for piece in pieces if piece.dtype != pl.String)
+    kind = kind if column.values.dtype.kind == "i" or not texts.count() else pl.Float64()
+    own, done, chunks = to_series(column).cast(kind), 0, []
+    for piece in pieces:
+        chunks.append(own.slice(done, len(piece)) if piece.dtype == pl.String else piece.cast(kind))
+        done += len(piece) * (piece.dtype == pl.String)
+    merged = from_polars(column.name, pl.concat(chunks, rechunk=False))
+    if column.unreadable is None:
+        return merged
+    unreadable = np.zeros(len(merged), bool)
+    unreadable[places] = column.unreadable
+    spellings = dict(zip(places[column.unreadable].tolist(), texts.filter(column.unreadable), strict=True))
+    return replace(merged, unreadable=unreadable, spelling=spellings.__getitem__)
+
+
+def _ambiguous(kind: str, place: str, name: str, cell: str) -> DataError:
+    if kind == "decimal":
+        why = say(
+            "its mark could be for decimals or for thousands. Give {one} or {other}.",
+            one=reading("decimal", "point"),
+            other=reading("decimal", "comma"),
+        )
+    elif kind == "date":
+        why = say(
+            "the day or the month could come first. Give {one} or {other}.",
+            one=reading("date_order", "dmy"),
+            other=reading("date_order", "mdy"),
+        )
+    else:
+        why = say("other cells have a percent sign, and it has none. Write them all alike.")
+    return DataError(
+        "In {place}, the column '{name}' has '{cell}', which is ambiguous: {why}",
+        place=place,
+        name=name,
+        cell=cell,
+        why=why,
+    )

@@ -1,0 +1,138 @@
+"""Rows that were read apart, put one below another: their columns, and the findings about them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from leastwise.base.columns import ALL, Column
+from leastwise.base.errors import DataError
+from leastwise.base.records import Details, Finding
+from leastwise.tables.cells import level_order
+from leastwise.tables.screening import MOST_NAMED
+from leastwise.tables.series import to_series
+from leastwise.tables.table import Lines, Table
+
+PERCENT_CELLS = "<%>"
+
+
+def _in_order(levels: Sequence[str]) -> tuple[str, ...]:
+    return tuple(levels[index] for index in level_order(pl.Series(levels, dtype=pl.String)))
+
+
+def joined_levels(lists: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    """Sorted, unless they were given an order of their own."""
+    lists = list(dict.fromkeys(lists))
+    levels = tuple({level: None for one in lists for level in one})
+    return _in_order(levels) if len(lists) > 1 and all(one == _in_order(one) for one in lists) else levels
+
+
+def mixed_kinds(name: str) -> DataError:
+    return DataError(
+        "The column '{name}' is not of one kind throughout: its parts differ in holding numbers, text or times.",
+        name=name,
+    )
+
+
+def joined_columns(parts: Sequence[Column]) -> Column:
+    """A part with no values takes the kind of the others."""
+    filled = [part for part in parts if part.unreadable is not None or not part.absent().all()] or [parts[0]]
+    if len({(part.kind, part.zone is None) for part in filled}) > 1:
+        raise mixed_kinds(parts[0].name)
+    levels, ticks = joined_levels(part.levels for part in filled), max(part.ticks_per_second for part in filled)
+    position = {level: index for index, level in enumerate(levels)}
+
+    def values_of(part: Column) -> np.ndarray:
+        if not any(part is one for one in filled):
+            return np.zeros(len(part), np.uint8)
+        if part.levels:
+            return np.array([position[level] for level in part.levels], np.int32)[part.values]
+        return part.values[ALL] * (ticks // part.ticks_per_second) if ticks > 1 else part.values[ALL]
+
+    starts = np.cumsum([0, *map(len, parts)])
+    missing = np.concatenate([part.absent() for part in parts])
+    column = replace(
+        filled[0],
+        values=np.concatenate([*map(values_of, parts)]),
+        missing=missing if missing.any() else None,
+        levels=levels,
+        ticks_per_second=ticks,
+    )
+    if all(part.unreadable is None for part in parts):
+        return column
+
+    def spelling(row: int) -> str:
+        index = int(starts.searchsorted(row, "right")) - 1
+        return (parts[index].spelling or str)(row - int(starts[index]))
+
+    marks = [np.zeros(len(part), bool) if part.unreadable is None else part.unreadable for part in parts]
+    return replace(column, unreadable=np.concatenate(marks), spelling=spelling)
+
+
+def joined_findings(first: Iterable[Finding], second: Iterable[Finding], rows_between: int) -> tuple[Finding, ...]:
+    """Findings that count rows are added up, and the others are said once."""
+
+    def topic(finding: Finding) -> object:
+        is_counted = finding.code.startswith(("rows_", "zero_weight", "read_skipped"))
+        return (finding.code, finding.details.get("kind")) if is_counted else finding
+
+    found = {topic(finding): finding for finding in first}
+    for finding in second:
+        if (key := topic(finding)) is not finding:
+            old: Any = found[key].details if key in found else {"count": 0}
+            new = dict(finding.details)
+            new["count"] += old["count"]
+            if "rows" in new:
+                new["rows"] = [row + rows_between for row in new["rows"]]
+            for name in {"rows", "lines", "columns"}.intersection(new):
+                both = [*old.get(name, ()), *new[name]][:MOST_NAMED]
+                new[name] = list(dict.fromkeys(both)) if name == "columns" else both
+            finding = replace(finding, details=Details(**new))
+        found[key] = finding
+    return tuple(found.values())
+
+
+def without_lines(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Among several files, a line number alone says nothing."""
+    return tuple(
+        replace(one, details=Details(**{**one.details, "lines": ()})) if "lines" in one.details else one
+        for one in findings
+    )
+
+
+def scales_of(findings: Iterable[Finding]) -> dict[str, str]:
+    """The unit that each column was seen to have."""
+    units: dict[str, str] = {}
+    for finding in findings:
+        details = finding.details
+        if finding.code == "units":
+            units |= zip(details["columns"], details["units"], strict=True)
+        elif finding.code == "read_cells" and details["kind"] in ("unit", "percent"):
+            units |= dict.fromkeys(details["columns"], details["value"] if details["kind"] == "unit" else PERCENT_CELLS)
+    return units
+
+
+def require_same_scales(first: Iterable[Finding], second: Iterable[Finding]) -> None:
+    """A percent sign changes the values, so it must be everywhere; any other unit need only not be contradicted."""
+    one, other = scales_of(first), scales_of(second)
+    for name in one | other:
+        units = {one.get(name), other.get(name)}
+        if len(units) > 1 and (None not in units or PERCENT_CELLS in units):
+            raise DataError("The column '{name}' is not in the same unit in every part of the data.", name=name)
+
+
+class Held(Table):
+    """Columns that are already typed."""
+
+    owned = True
+
+    def __init__(self, columns: dict[str, Column], length: int, lines: Lines | None = None) -> None:
+        self._columns, self.names, self.length, self.lines = columns, tuple(columns), length, lines
+
+    def column(self, name: str, as_text: bool = False) -> Column:
+        return self._columns[name]
+
+    def spelt(self, name: str) -> pl.Series:
+        return to_series(self._columns[name]).cast(pl.String)
