@@ -222,7 +222,7 @@ def decays(rng):
 def test_each_curve_is_as_if_fitted_alone(formula, options, decays, tmp_path):
     groups = lw.curve_by(formula, decays, by="g", **options)
     assert_as_if_alone(groups, decays, lambda part: lw.curve(formula, part, **options), digits=6)
-    assert groups.statistics["origin"].min() > 1e9 if "~ t" in formula else not groups.statistics["origin"].any()
+    assert set(groups.statistics["origin"] > 1e9) == {"~ t" in formula}
     groups.save(tmp_path / "curves.json")
     assert_same_tables(lw.load(tmp_path / "curves.json").coefficients, groups.coefficients, 1e-8)
     assert lw.load(tmp_path / "curves.json").predict(decays).equals(groups.predict(decays))

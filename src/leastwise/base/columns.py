@@ -49,7 +49,7 @@ class Column:
 
     def copy(self) -> "Column":
         values = np.array(self.values[ALL])
-        if self.kind == "number" and self.missing is None:
+        if self.kind == "number" and self.missing is None and not self.is_partial:
             return Column(self.name, "number", values)
         return replace(self, values=values, missing=None if self.missing is None else self.missing.copy())
 

@@ -9,6 +9,7 @@ from typing import Any
 from leastwise.base.advice import on_command_line
 from leastwise.base.errors import DataError, LeastwiseError, OptionError, needs_extra
 from leastwise.base.language import current_language, speaking
+from leastwise.base.text import listed, say
 
 _BRANCHES = 8
 _CONNECT_SECONDS = 10

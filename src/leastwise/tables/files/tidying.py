@@ -90,9 +90,11 @@ class Tidier:
         numeric, start = self._layout.numeric, max(0, cells.height - _LAST_ROWS)
         rows = {index: _row(cells, index) for index in range(start, cells.height) if keep[index]}
 
+        def is_mostly_numbers(row: Row) -> bool:
+            return 2 * sum(is_value(row[i]) for i in numeric) > len(numeric)
+
         def is_data(row: Row) -> bool:
-            values = sum(is_value(row[i]) for i in numeric)
-            return 2 * values > len(numeric) and not any(is_text(row[i]) for i in numeric)
+            return is_mostly_numbers(row) and not any(is_text(row[i]) for i in numeric)
 
         last = max(
             (index for index, row in rows.items() if is_data(row) and not self._summary_label(row)), default=None
@@ -108,7 +110,7 @@ class Tidier:
                 continue
             if (
                 (texts and not is_data(row) and is_apart)
-                or (is_prose and not is_data(row) and not any(texts[0] in rows[i] for i in rows if i < last))
+                or (is_prose and not is_mostly_numbers(row))
                 or (in_number and len(filled) == 1 < len(numeric))
             ):
                 reasons[index] = "note"
