@@ -39,6 +39,9 @@ try:
     from leastwise.base.records import Finding, TestResult
     from leastwise.base.version import __version__
 finally:
+    if not gc.get_freeze_count():  # this counts them all as old, without looking through them
+        gc.freeze()
+        gc.unfreeze()
     if _was_collecting:
         gc.enable()
 

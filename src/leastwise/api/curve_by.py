@@ -33,7 +33,7 @@ from leastwise.tables.drawing import draw_numbers
 from leastwise.tables.options import row_options
 from leastwise.tables.sample import Sample
 
-_PILOTS = 24  # groups in which a typed model is searched for from nothing
+_PILOTS = 10  # for each nonlinear parameter, the groups in which a typed model is searched for from nothing
 _KINDS = {kind.kind: kind for kind in (CurveFit, LinearisedFit)}
 
 
@@ -75,7 +75,7 @@ class _Fitter:
         """A typed model starts from what a few groups gave, and is believed only where it fits as well as there."""
         results, candidates, count = self.results, None, len(self._sample.variables)
         if is_typed := self._job.shape is None or not np.isnan(self._task.start).all():
-            pilots = np.random.default_rng(0).permutation(chosen)[:_PILOTS]
+            pilots = np.random.default_rng(0).permutation(chosen)[: _PILOTS * max(1, len(self._task.form.nonlinear))]
             for index in pilots.tolist():
                 self._alone(index)
             chosen, pilots = np.setdiff1d(chosen, pilots), pilots[results.status[pilots] == statuses.OK]
@@ -83,8 +83,15 @@ class _Fitter:
         roots = self._inputs[-1] if self._sample.options.weighting else None
         done = sprint_groups(self._task, self._inputs[:count], roots, self._starts, chosen, candidates, results)
         if is_typed and len(chosen):
-            unexplained = ratio(results.sums.residual, results.sums.residual + results.sums.explained)
-            done &= unexplained <= min(0.5, 4 * np.quantile(np.nan_to_num(unexplained[pilots]), 0.75))
+            sums = results.sums
+            unexplained, scatter = (
+                ratio(sums.residual, sums.residual + sums.explained),
+                np.nan_to_num(sums.unscaled(ratio(sums.residual, sums.n))),
+            )
+            is_usual = (
+                misfit <= 4 * np.quantile(np.nan_to_num(misfit[pilots]), 0.75) for misfit in (unexplained, scatter)
+            )
+            done &= (unexplained < 0.5) & np.logical_or(*is_usual)
         return done
 
     def _alone(self, index: int) -> None:

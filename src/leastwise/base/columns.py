@@ -34,6 +34,9 @@ class Column:
     def __len__(self) -> int:
         return len(self.values)
 
+    def __bool__(self) -> bool:
+        return True  # even with no rows
+
     def numbers(self, rows: slice = ALL) -> Floats:
         values = np.asarray(self.values[rows], dtype=np.float64)
         return values if self.missing is None else np.where(self.missing[rows], np.nan, values)

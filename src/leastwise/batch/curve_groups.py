@@ -73,9 +73,11 @@ def sprint_groups(
 
 
 def _minima(task: Task, points: Points, candidates: Floats | None) -> tuple[Floats, Mask]:
-    sets = np.arange(len(points.y))
+    sets, tries = np.arange(len(points.y)), 1 if len(task.form.nonlinear) < 2 else 3
     theta = (
-        guessed(task, points) if candidates is None else most_promising(task, points, np.tile(candidates, len(sets)), 3)
+        guessed(task, points)
+        if candidates is None
+        else most_promising(task, points, np.tile(candidates, len(sets)), tries)
     )
     rivals, best, is_done = theta.shape[1] // len(sets), np.empty((len(theta), len(sets))), np.zeros(len(sets), bool)
     for steps in (9, 25):  # so that a few slow groups do not hold up the rest

@@ -41,7 +41,7 @@ def _packed(grams: Wide, ranges: Floats) -> Floats:
 
 @dataclass(eq=False)
 class GroupMoments:
-    """`cells` are laid out as in `kernels.groups`, for `size` internal columns; 0 if no rows have been seen."""
+    """`cells` are laid out as in `kernels.scatter`, for `size` internal columns; 0 if no rows have been seen."""
 
     keys: pl.DataFrame
     size: int

@@ -81,6 +81,7 @@ def _misuse(error: CycloptsError) -> str:
 
 def main() -> None:
     gc.freeze()  # what has been imported stays to the end, so there is no need to look through it again
+    gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -91,4 +92,5 @@ def main() -> None:
         status = 0
     except KeyboardInterrupt:
         status = 130
-    sys.exit(status)
+    sys.stderr.flush()
+    os._exit(status)  # every file is closed by now, and taking Numba and polars apart would add a tenth of a second

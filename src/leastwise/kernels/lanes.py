@@ -128,3 +128,16 @@ def read(typing_context: Any, address: Any, index: Any, number_class: Any) -> An
         return builder.load(builder.gep(pointer, [arguments[1]]), align=1)
 
     return number(types.intp, types.intp, number_class), generate
+
+
+@intrinsic
+def prefetch(typing_context: Any, address: Any) -> Any:
+    """Start bringing an address into the cache, to be written."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, whole = builder.inttoptr(arguments[0], cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, whole, whole, whole])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, whole(1), whole(3), whole(1)])
+
+    return types.none(types.intp), generate

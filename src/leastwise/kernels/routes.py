@@ -73,7 +73,7 @@ def combine(inputs: Inputs, recipe: Recipe, transform: Wide, compiled: bool) -> 
 
 
 def add_to_groups(inputs: Inputs, recipe: Recipe, codes: Array, first: int, cells: Floats) -> None:
-    """See `groups.accumulate_groups`."""
+    """See `scatter.accumulate_groups`."""
     _alive, addresses = _compiled().locate(inputs)
     _compiled().accumulate_groups(addresses, len(codes), *recipe, codes, first, cells)
 

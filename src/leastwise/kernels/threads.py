@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 _PIECE_CELLS = 1 << 20
 _LEAST_ROWS = 4096
 _RESULTS_PER_THREAD = 32
+_MOST_AHEAD = 8
 
 
 def thread_count() -> int:
@@ -82,11 +83,14 @@ def mapped_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Itera
     """Like `map`, with threads that work on the next few items while the caller is busy with one result."""
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(threads := min(thread_count(), 8)) as pool:
+    with ThreadPoolExecutor(min(thread_count(), _MOST_AHEAD)) as pool:
         running: deque[Any] = deque()
-        for item in items:
-            running.append(pool.submit(work, item))
-            if len(running) > threads:
+        try:
+            for item in items:
+                running.append(pool.submit(work, item))
+                if len(running) > _MOST_AHEAD:
+                    yield running.popleft().result()
+            while running:
                 yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -11,6 +11,7 @@ from leastwise.base.arrays import Mask
 from leastwise.base.columns import Column, number_label
 from leastwise.base.errors import DataError
 from leastwise.formula.tree import quote
+from leastwise.kernels.threads import over_parts
 from leastwise.tables.dates import read_times
 from leastwise.tables.numerals import Ambiguous, read_numerals
 from leastwise.tables.vocabulary import DASHES, MISSING_MARKS, TIME, VALUE
@@ -50,7 +51,8 @@ def categories(name: str, series: pl.Series) -> Column:
         codes = series.to_physical().fill_null(0).to_numpy()
         return Column(name, "category", codes, nulls(series), tuple(series.dtype.categories.to_list()))
     if series.dtype == pl.String:  # polars numbers the texts as they come, which is far quicker than finding them first
-        series = series.cast(pl.Categorical(pl.Categories.random()))
+        kind, texts = pl.Categorical(pl.Categories.random()), series
+        series = pl.concat(over_parts(lambda rows: texts[rows].cast(kind), max(1, len(texts)), 1 << 18), rechunk=True)
     numbers = series.to_physical()
     if not numbers.count():
         return Column(name, "category", np.zeros(len(series), np.int32), nulls(series))

@@ -163,8 +163,13 @@ class _Text:
                 )
                 self._has_marks = self._has_marks or nulls is not None
                 if not has_quotes or _count(block, "\n") == cells.height:
-                    cells = cells.select(
-                        cells.get_column(str(i), default=pl.lit(None, pl.Float32).alias(str(i))) for i in range(width)
+                    cells = (
+                        cells
+                        if cells.width == width
+                        else cells.select(
+                            cells.get_column(str(i), default=pl.lit(None, pl.Float32).alias(str(i)))
+                            for i in range(width)
+                        )
                     )
                     return pl.DataFrame([*map(self._decoded, cells)]) if is_deferred else cells
         return None

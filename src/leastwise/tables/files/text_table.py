@@ -120,7 +120,7 @@ class TextTable(Table):
         pieces, decisions = self._pieces(name, False), self._decisions.setdefault(name, {})
         texts = pl.concat([pl.Series(dtype=pl.String), *(piece for piece in pieces if piece.dtype == pl.String)])
         if not len(texts) and len({piece.dtype for piece in pieces}) == 1 and self.length:
-            return from_polars(name, pl.concat(pieces, rechunk=False))
+            return from_polars(name, pl.concat(pieces, rechunk=self.start is not None))
         texts = without_marks(texts, self._style.missing)
         # Where the rows that came as text stand among all.
         places = (

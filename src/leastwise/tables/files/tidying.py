@@ -30,9 +30,8 @@ class Tidier:
 
     def __call__(self, part: Part, is_last: bool) -> Part:
         needed = [str(index) for index in range(max(self._layout.columns) + 1)]
-        part = part._replace(
-            cells=part.cells.with_columns(pl.lit(None, pl.String).alias(n) for n in needed[part.cells.width :])
-        )
+        if lacking := needed[part.cells.width :]:
+            part = part._replace(cells=part.cells.with_columns(pl.lit(None, pl.String).alias(name) for name in lacking))
         cells, keep = part.cells, ~self._blank(part.cells)
         reasons = {
             index: reason for index in self._suspects(cells, keep) if (reason := self._judge(_row(cells, index)))
@@ -47,7 +46,7 @@ class Tidier:
                 self.skipped.setdefault(reason, []).append(int(part.lines[index]))
         part, self._is_whole = part.only(keep), False
         self._refuse_long_rows(part)
-        return Part(part.cells.select(map(str, self._layout.columns)), part.lines)
+        return Part(pl.DataFrame([*map(part.cells.to_series, self._layout.columns)]), part.lines)
 
     def _blank(self, cells: pl.DataFrame) -> Mask:
         columns = [cells.to_series(index) for index in self._layout.columns]
@@ -62,6 +61,8 @@ class Tidier:
     def _suspects(self, cells: pl.DataFrame, keep: Mask) -> list[int]:
         """Rows with text where a number belongs, or with no number at all."""
         columns = [cells.to_series(index) for index in self._layout.numeric]
+        if all(column.dtype != pl.String for column in columns) and not all(column.has_nulls() for column in columns):
+            return []
         odd, lacking = np.zeros(cells.height, bool), np.full(cells.height, bool(columns))
         for column in columns:
             if column.dtype == pl.String:
