@@ -9,6 +9,7 @@ import pytest
 from support.reference import close
 
 import leastwise as lw
+from leastwise.tables.numbering import numbered, numbered_texts
 
 DATA = {"x": [1, 2, 3, None, 5, 6, 7, 9], "g": [*"abab", None, *"bab"], "y": [1.5, 4, 3.25, 2, 9, 8.5, 7, 11]}
 
@@ -142,3 +143,19 @@ BASE = {"x": [1.0, 2, 3, 4], "y": [1.0, 3, 2, 5]}
 def test_bad_input(formula, changes, options, message, route):
     with pytest.raises(lw.LeastwiseError, match=message):
         lw.linear(formula, BASE | changes, **options)
+
+
+@pytest.mark.usefixtures("route")
+@pytest.mark.parametrize("kind", [np.int8, np.int64, np.uint64, np.float32, np.float64])
+@pytest.mark.parametrize("step", [1, 10**9])
+def test_numbering_agrees_with_numpy(kind, step, rng):
+    values = (rng.integers(0 if kind is np.uint64 else -3000, 3000, 20_000) * step).astype(kind)
+    for found, expected in zip(numbered(values)[::-1], np.unique(values, return_inverse=True), strict=True):
+        np.testing.assert_array_equal(found, expected)
+
+
+def test_texts_whose_hashes_collide_stay_apart(monkeypatch):
+    real = pl.Series.hash
+    monkeypatch.setattr(pl.Series, "hash", lambda texts, seed: real(texts, seed) * min(seed, 1))
+    codes, distinct = numbered_texts(texts := pl.Series(["a", "b", None, "a"]))
+    assert distinct.gather(codes).equals(texts)

@@ -37,7 +37,7 @@ from leastwise.tables.sample import Sample
 from leastwise.tables.sources import open_table
 from leastwise.tables.writing import PathLike, write_bytes
 
-_GROUPS_AT_ONCE = 1 << 14
+_GROUPS_AT_ONCE = 1 << 13
 
 
 class GroupFits(Immutable, ABC):

@@ -31,8 +31,11 @@ class Points:
     def rows(self, chosen: slice | Array) -> "Points":
         return self._each(lambda values: values[:, chosen] if values.shape[1] > 1 else values)
 
-    def sets(self, chosen: slice | Array) -> "Points":
-        return self if len(self.y) == 1 else self._each(lambda values: values[chosen])
+    def sets(self, chosen: Array) -> "Points":
+        if len(self.y) == 1:
+            return self
+        indices = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return self._each(lambda values: values.take(indices, axis=0))
 
     @property
     def n(self) -> int:

@@ -85,7 +85,7 @@ def most_promising(task: Task, points: Points, theta: Floats, tries: int) -> Flo
     """Each data set has the same number of trials, side by side. Gives the best few of each."""
     sets = np.arange(len(points.y))
     count = theta.shape[1] // len(sets)
-    scores, theta = score(task.form, points.sets(sets.repeat(count)), theta)
+    scores, theta = score(task.form, points, theta)
     return theta[:, (scores.reshape(-1, count).argsort(axis=1)[:, :tries] + count * sets[:, None]).ravel()]
 
 

@@ -63,11 +63,15 @@ def project(form: Form, points: Points, theta: Floats) -> tuple[Floats, Floats, 
 
 
 def score(form: Form, points: Points, theta: Floats) -> tuple[Floats, Floats]:
-    """The least sum of squares that each trial's nonlinear parameters allow (infinite if none), and its parameters."""
+    """The least sum of squares that each trial's nonlinear parameters allow (infinite if none), and its parameters.
+
+    If there are several data sets, each has the same number of trials, side by side.
+    """
+    owners = np.arange(theta.shape[1]) // (theta.shape[1] // len(points.y))
     scores, solved, batch = np.empty(theta.shape[1]), np.empty_like(theta), max(1, 32768 // points.n)
     for first in range(0, len(scores), batch):
         trials = slice(first, first + batch)
-        solved[:, trials], rows, _ = project(form, points.sets(trials), theta[:, trials])
+        solved[:, trials], rows, _ = project(form, points.sets(owners[trials]), theta[:, trials])
         scores[trials] = np.vecdot(rows[-1], rows[-1])
     return np.where(scores >= 0, scores, np.inf), solved
 

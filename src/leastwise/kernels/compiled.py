@@ -13,10 +13,10 @@ import numpy as np
 from numba.extending import overload
 
 from leastwise.base.arrays import Array, Inputs, Ints
-from leastwise.kernels import blocks, groups, inversions, lanes, matrices, native, portable, scatter, twofloat
+from leastwise.kernels import blocks, groups, hashing, inversions, lanes, matrices, native, portable, scatter, twofloat
 
 _MODULES = (twofloat, matrices, portable, blocks, native)
-_SOURCES = [Path(inspect.getfile(module)) for module in (*_MODULES, lanes, inversions, groups, scatter)]
+_SOURCES = [Path(inspect.getfile(module)) for module in (*_MODULES, lanes, inversions, groups, scatter, hashing)]
 # Numba's cache notices changes only to the file of the function called, so the others go into the function's name.
 _DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 _OPTIONS = {"error_model": "numpy"}
@@ -46,6 +46,7 @@ accumulate = _compile(blocks.accumulate)
 project = _compile(blocks.project)
 accumulate_groups = _compile(scatter.accumulate_groups)
 project_groups = _compile(groups.project_groups)
+number_values = _compile(hashing.number_values)
 multiply_into = _compile(matrices.multiply_into)
 count_inversions = _compile(inversions.count_inversions)
 list_inversions = _compile(inversions.list_inversions)

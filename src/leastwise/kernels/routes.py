@@ -104,6 +104,19 @@ def orthogonalise(grams: Wide, sizes: Floats, noises: Floats) -> tuple[Wide, Wid
     return kernels.orthogonalise(grams.copy(), sizes, noises)
 
 
+def as_they_come(values: Array) -> tuple[Array, Array]:
+    """Each 64-bit value's index among the distinct ones, in no particular order, and the first row of each."""
+    if not worth_compiling(0, 5 * len(values)):
+        _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
+        return codes.astype(np.int32), firsts
+    codes, firsts = np.empty(len(values), np.int32), np.empty(len(values), np.int64)
+    words, bits = np.require(values, requirements="C").view(np.uint64), 10
+    words.flags.writeable = False  # or Numba would compile it a second time
+    while (count := _compiled().number_values(words, codes, firsts, bits)) < 0:
+        bits += 3
+    return codes, firsts[:count].copy()
+
+
 def widen(values: Floats) -> Wide:
     return np.stack([values, np.zeros_like(values)])
 

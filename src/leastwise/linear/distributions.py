@@ -23,6 +23,8 @@ def _for_each_distinct(function: Callable[..., Any], *arguments: Any) -> Any:
     """Many fits have few different degrees of freedom, and a quantile takes microseconds."""
     if not any(type(one) is np.ndarray and one.size > 1000 for one in arguments):
         return function(*arguments)
+    if all(np.min(one) == np.max(one) for one in arguments):
+        return np.full(np.broadcast(*arguments).shape, function(*(np.ravel(one)[0] for one in arguments)))
     frame = pl.DataFrame([np.asarray(one, np.float64) for one in np.broadcast_arrays(*arguments)])
     distinct = frame.unique()
     distinct = distinct.with_columns(value=function(*distinct.to_numpy().T))

@@ -11,8 +11,8 @@ from leastwise.base.arrays import Mask
 from leastwise.base.columns import Column, number_label
 from leastwise.base.errors import DataError
 from leastwise.formula.tree import quote
-from leastwise.kernels.threads import over_parts
 from leastwise.tables.dates import read_times
+from leastwise.tables.numbering import numbered_texts, reordered
 from leastwise.tables.numerals import Ambiguous, read_numerals
 from leastwise.tables.vocabulary import DASHES, MISSING_MARKS, TIME, VALUE
 
@@ -50,20 +50,13 @@ def categories(name: str, series: pl.Series) -> Column:
     if isinstance(series.dtype, pl.Enum):
         codes = series.to_physical().fill_null(0).to_numpy()
         return Column(name, "category", codes, nulls(series), tuple(series.dtype.categories.to_list()))
-    if series.dtype == pl.String:  # polars numbers the texts as they come, which is far quicker than finding them first
-        kind, texts = pl.Categorical(pl.Categories.random()), series
-        series = pl.concat(over_parts(lambda rows: texts[rows].cast(kind), max(1, len(texts)), 1 << 18), rechunk=True)
-    numbers = series.to_physical()
-    if not numbers.count():
-        return Column(name, "category", np.zeros(len(series), np.int32), nulls(series))
-    codes = numbers.fill_null(numbers.min()).to_numpy()
-    lookup = np.zeros(int(codes.max()) + 1, np.int32)
-    lookup[codes] = 1
-    present = np.flatnonzero(lookup)
-    levels = pl.Series(present, dtype=numbers.dtype).cat.to(series.dtype).cast(pl.String)
-    order = level_order(levels).to_numpy()
-    lookup[present[order]] = np.arange(len(order))
-    return Column(name, "category", lookup.take(codes), nulls(series), tuple(levels.gather(order).to_list()))
+    codes, levels = numbered_texts(series)
+    present = levels.is_not_null()
+    order = np.append(present.arg_true().gather(level_order(levels.drop_nulls())), (~present).arg_true())
+    codes, missing = reordered(codes, order), nulls(series)
+    if missing is not None:
+        codes[missing] = 0
+    return Column(name, "category", codes, missing, tuple(levels.gather(order).drop_nulls().to_list()))
 
 
 def times(name: str, series: pl.Series) -> Column:

@@ -10,7 +10,7 @@ import polars as pl
 from leastwise.base.arrays import Array, Ints
 from leastwise.base.columns import ALL, Column
 from leastwise.base.lazy import lazy
-from leastwise.kernels.threads import over_pieces
+from leastwise.tables.numbering import numbered
 from leastwise.tables.series import from_polars, to_series
 from leastwise.tables.table import Table
 
@@ -26,27 +26,7 @@ class Keys:
 
 def _numbered(values: Any, gaps: Array | None) -> tuple[Array, Array]:
     """Each value's index among the distinct ones, and those."""
-    values = values[ALL] if gaps is None else values[ALL][~gaps]
-    is_whole = values.dtype.kind in "iu" and len(values) > 0
-    low, high = (int(values.min()), int(values.max())) if is_whole else (0, 0)
-    codes = np.empty(len(values), np.int32)
-    if is_whole and high - low < min(len(values) + 1024, 2**31):
-        present = np.zeros(high - low + 1, bool)
-
-        def mark(rows: slice) -> None:
-            codes[rows] = offsets = (
-                values[rows].astype(np.int64, copy=False) - low if low < 2**63 else values[rows] - low
-            )
-            present[offsets] = True
-
-        list(over_pieces(mark, len(values), 8))
-        distinct = np.flatnonzero(present).astype(values.dtype) + values.dtype.type(low)
-        if not present.all():
-            codes = (present.cumsum(dtype=np.int32) - 1).take(codes)
-    else:
-        frame = pl.DataFrame({"key": values})
-        known = frame.unique().sort("key").with_row_index("code")
-        codes[:], distinct = frame.join(known, "key", "left", maintain_order="left")["code"], known["key"].to_numpy()
+    codes, distinct = numbered(values[ALL] if gaps is None else values[ALL][~gaps])
     if gaps is None:
         return codes, distinct
     spread = np.full(len(gaps), -1, np.int32)

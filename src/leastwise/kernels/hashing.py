@@ -1,0 +1,27 @@
+"""Numbering values as they come, with an open-addressed table. Compiled only."""
+
+import numpy as np
+
+from leastwise.base.arrays import Array, Ints
+from leastwise.kernels.lanes import prefetch
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing (Knuth, The Art of Computer Programming, 6.4)
+_AHEAD = 16
+
+
+def number_values(values: Array, codes: Array, firsts: Ints, bits: int) -> int:
+    """Gives the number of distinct 64-bit values, and the first row of each; -1 if they fill half the table."""
+    table, count = np.zeros((1 << bits, 2), np.uint64), 0
+    shift, mask, base = np.uint64(64 - bits), np.uint64((1 << bits) - 1), np.int64(table.ctypes.data)
+    for row in range(len(values)):
+        prefetch(base + 16 * np.int64(values[min(row + _AHEAD, len(values) - 1)] * _GOLDEN >> shift))
+        slot = values[row] * _GOLDEN >> shift
+        while table[slot, 1] and table[slot, 0] != values[row]:
+            slot = (slot + np.uint64(1)) & mask
+        if not table[slot, 1]:
+            if 2 * count >= len(table):
+                return -1
+            firsts[count], count = row, count + 1
+            table[slot, 0], table[slot, 1] = values[row], count
+        codes[row] = table[slot, 1] - np.uint64(1)
+    return count
