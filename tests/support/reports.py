@@ -9,6 +9,7 @@ KINDS = {
     "curve": ["curve", EXAMPLES / "decay.csv", "counts ~ a*exp(-k*time) + c"],
     "straightened": ["curve", EXAMPLES / "decay.csv", "--shape", "exponential", "--linearise", "--steps"],
     "ranking": ["curve", EXAMPLES / "decay.csv"],
+    "groups": ["fit", EXAMPLES / "drift.csv", "reading ~ time", "--by", "sensor"],
     "comparison": ["compare", EXAMPLES / "glucose.csv", "--decision-levels", "7", "--relative"],
     "calibration": ["calibrate", EXAMPLES / "standards.csv", "--unknowns", EXAMPLES / "unknowns.csv"],
 }

@@ -236,7 +236,7 @@ class GroupFits(Immutable, ABC):
 
     def document(self, most: int = 12, figures: bool = False) -> list[Block]:
         """With so many groups in each table."""
-        each, overall = list(wording.estimates_section(self._keys, self._results, most)), []
+        each, overall = list(wording.estimates_section(self._keys, self._results, most if len(self) > 25 else 25)), []
         if np.isfinite(self._results.errors).any(axis=1).sum() >= 5:
             overall = [
                 *wording.spread_section(self.spread()),

@@ -128,7 +128,10 @@ def _histogram(name: str, values: Floats, odd: Floats) -> Figure:
 def spread_figures(keys: pl.DataFrame, results: GroupResults, odd: pl.DataFrame, level: float) -> dict[str, Figure]:
     figures = {}
     for term, values, errors in zip(results.terms[:12], results.estimates.T, results.errors.T, strict=False):
-        name, known = _term_name(term), np.flatnonzero(np.isfinite(values))
+        name, known = (
+            _term_name(term) if term == INTERCEPT else say("Coefficient {term}", term=term),
+            np.flatnonzero(np.isfinite(values)),
+        )
         if len(known) > _MOST_NAMED:
             figures[term] = _histogram(name, values[known], odd.filter(pl.col("term") == term)["estimate"].to_numpy())
         elif len(known):

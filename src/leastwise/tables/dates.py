@@ -1,9 +1,12 @@
 """Dates and times from text."""
 
+import re
+
 import polars as pl
 
+from leastwise.kernels.threads import over_parts
 from leastwise.tables.numerals import Ambiguous, first_index
-from leastwise.tables.vocabulary import CLOCK, MONTHS, TIME
+from leastwise.tables.vocabulary import CLOCK, ISO_TIME, MONTHS, TIME
 
 _CLOCK_PARTS = (
     r"(?P<hour>\d+):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?:[.,](?P<fraction>\d+))?\s?(?:(?P<half>[ap])\.?m\.?)?"
@@ -13,17 +16,36 @@ _MONTH_NUMBERS = {name: f"{number:02}" for number, name in enumerate(MONTHS.spli
 _MONTH = rf"({MONTHS.replace(' ', '|')})[a-z]*\.?"
 
 
+def _in_one_iso_form(texts: pl.Series) -> pl.Series | None:
+    """The way that programs write times, which polars reads many times faster if it is told the very form."""
+    if not (parts := re.fullmatch(ISO_TIME, texts.drop_nulls().first() or "")):  # type: ignore[arg-type]
+        return None
+    joint, seconds, fraction, zone = parts.groups("")
+    form = (
+        "%Y-%m-%d"
+        + (joint and f"{joint}%H:%M")
+        + (seconds and ":%S")
+        + {0: "", 3: "%.3f", 6: "%.6f"}.get(len(fraction), "%.f")
+        + zone
+    )
+
+    def parsed(rows: slice) -> pl.Series:
+        return texts[rows].str.to_datetime(form, time_unit="us", strict=False, cache=False)
+
+    times = pl.concat(over_parts(parsed, len(texts), 1 << 17))
+    if seconds and times.count() < texts.count():  # some programs leave out a fraction of 0, or its last zeros
+        form = f"%Y-%m-%d{joint}%H:%M:%S%.f{zone}"
+        times = pl.concat(over_parts(parsed, len(texts), 1 << 17))
+    return times.dt.replace_time_zone("UTC" if zone else None) if times.count() == texts.count() else None
+
+
 def read_times(texts: pl.Series, order: str | None) -> tuple[pl.Series, str | None]:
     """Datetimes, or for times without a date durations; null where a cell is neither.
 
     Also the order, if it mattered.
     """
-    if texts.drop_nulls().head(1).str.contains(r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,6})?$").any():
-        usual = texts.str.replace("T", " ", literal=True).str.to_datetime(
-            "%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False
-        )
-        if usual.count() == texts.count():
-            return usual, None
+    if (usual := _in_one_iso_form(texts)) is not None:
+        return usual, None
     texts = texts.set(~texts.str.contains(f"^(?:{TIME})$").fill_null(False), None)
     cells = texts.str.to_lowercase().str.replace_all("：", ":", literal=True)
     clock = cells.str.extract_groups(_CLOCK_PARTS).struct.unnest()

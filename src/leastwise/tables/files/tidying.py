@@ -16,7 +16,7 @@ from leastwise.tables.numerals import Ambiguous, read_numerals
 from leastwise.tables.vocabulary import SUMMARY, TOTAL, VALUE, is_text, is_value, matches
 
 _LAST_ROWS = 40
-_PLAIN = r"^-?[0-9]*[.,]?[0-9]+$"
+_PLAIN = r"^(?:-?[0-9]*[.,]?[0-9]+|[0-9]{4}-[0-9]{2}-[0-9]{2}[ T0-9:.Z]*)$"
 
 
 class Tidier:
