@@ -59,3 +59,15 @@ def peak_megabytes(*arguments):
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
     )
     return int(subprocess.check_output([sys.executable, "-c", launcher, *map(str, arguments)]))
+
+
+def added_megabytes(call):
+    """How far a call raises this process's memory above what it was. Linux only."""
+
+    def megabytes(name):
+        return int(Path("/proc/self/status").read_text().partition(name + ":")[2].split()[0]) // 1024
+
+    Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
+    before = megabytes("VmRSS")
+    call()
+    return max(0, megabytes("VmHWM") - before)

@@ -14,7 +14,7 @@ from leastwise.formula.tree import quote
 from leastwise.tables.dates import read_times
 from leastwise.tables.numbering import numbered_texts, reordered
 from leastwise.tables.numerals import Ambiguous, read_numerals
-from leastwise.tables.vocabulary import DASHES, MISSING_MARKS, TIME, VALUE
+from leastwise.tables.vocabulary import DASHES, MISSING_MARKS, TIME, VALUE, is_label
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,14 @@ def categories(name: str, series: pl.Series) -> Column:
     return Column(name, "category", codes, missing, tuple(levels.gather(order).drop_nulls().to_list()))
 
 
+def as_labels(name: str, texts: pl.Series, missing: Sequence[str] = ()) -> Column | None:
+    """The categories, if every cell is plainly one. This looks at each distinct cell only once."""
+    if missing or not len(texts) or not is_label(texts[0] or ""):
+        return None
+    column = categories(name, texts)
+    return column if all(map(is_label, column.levels)) else None
+
+
 def times(name: str, series: pl.Series) -> Column:
     if series.dtype == pl.Date:
         series = series.cast(pl.Datetime("ms"))
@@ -77,6 +85,8 @@ def from_frame(name: str, texts: pl.Series, as_text: bool, mixed: bool = False) 
     """A frame's text is taken as it stands if it is categories. `mixed` says that some cells were numbers."""
     column = None
     if not as_text:
+        if labels := as_labels(name, texts):
+            return labels
         try:
             column = typed(name, without_marks(texts), Style(), {})
         except Ambiguous as doubt:

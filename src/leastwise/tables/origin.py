@@ -12,6 +12,8 @@ import polars as pl
 from leastwise.base.errors import DataError
 from leastwise.base.text import say
 
+_HASHED_BYTES = 1 << 20
+
 
 class Origin(str):
     _digest: str | None = None
@@ -26,7 +28,8 @@ class Origin(str):
 
     def note(self, content: bytes | None) -> None:
         """A large file is not hashed until that is asked for."""
-        self._digest, self._stamp = (content and hashlib.sha256(content).hexdigest()) or None, self._now()
+        self._digest = hashlib.sha256(content).hexdigest() if content and len(content) <= _HASHED_BYTES else None
+        self._stamp = self._now()
 
     @property
     def is_unchanged(self) -> bool:

@@ -79,5 +79,11 @@ def is_text(cell: str) -> bool:
     return cell not in _MARKS and not is_value(cell)
 
 
+def is_label(cell: str) -> bool:
+    """Whether a cell is surely the name of a category, and needs no tidying."""
+    is_tidy = cell[:1].isalpha() and not cell[-1].isspace() and "\ufffd" not in cell
+    return is_tidy and is_text(cell) and cell.lower() not in ("true", "false", "inf", "infinity", "nan")
+
+
 def is_unit(cell: str) -> bool:
     return matches(rf"^(?:[(\[（【].*[)\]）】]|(?:/|in )?{UNIT}|1|-|—)$", cell)

@@ -194,9 +194,11 @@ def _are_units(row: Row, header: Row, numeric: Sequence[int]) -> bool:
 
 
 def _named(part: Part, header: Row | None, body: list[Row], first: int, is_delimited: bool) -> Layout:
-    filled = [bool((column.slice(first).fill_null("") != "").any()) for column in part.cells]
+    def is_filled(index: int) -> bool:
+        return bool((part.cells.to_series(index).slice(first).fill_null("") != "").any())
+
     if header is None:
-        columns = [index for index, is_filled in enumerate(filled) if is_filled]
+        columns = list(filter(is_filled, range(part.cells.width)))
         names = ["x", "y"] if len(columns) == 2 else [f"c{number}" for number in range(1, len(columns) + 1)]
         return Layout(columns, names, [], [], first, findings=[note("read_no_header", names=names)])
     given = [" ".join(cell.split()) for cell in header]
@@ -205,7 +207,7 @@ def _named(part: Part, header: Row | None, body: list[Row], first: int, is_delim
     count, width = max((i + 1 for i, cell in enumerate(given) if cell), default=0), None
     if is_delimited and count < len(given) and part.cells[first - 1, count] is None and _has_row_names(body, count):
         given, width = ["", *given[:-1]], count + 1
-    columns = [index for index, cell in enumerate(given) if cell or filled[index]]
+    columns = [index for index, cell in enumerate(given) if cell or is_filled(index)]
     names = [given[index] or f"c{index + 1}" for index in columns]
     return Layout(
         columns, names, [name for i, name in zip(columns, names, strict=True) if not given[i]], [], first, width, header

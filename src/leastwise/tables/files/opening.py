@@ -17,13 +17,15 @@ import polars as pl
 
 from leastwise.base.errors import DataError, OptionError
 from leastwise.base.records import note
+from leastwise.tables.files import text
 from leastwise.tables.files.layout import find_layout, seems_sideways, turned
 from leastwise.tables.files.options import NO_READ_OPTIONS, ReadOptions
 from leastwise.tables.files.parts import Part, Sheet, line_numbers
+from leastwise.tables.files.plain import open_plain
 from leastwise.tables.files.replicates import Stacked
 from leastwise.tables.files.several import Several, matching
 from leastwise.tables.files.table import FileTable
-from leastwise.tables.files.text import open_text, spool
+from leastwise.tables.files.text import encoding_of, open_text, spool
 from leastwise.tables.files.workbooks import open_workbook
 from leastwise.tables.origin import Origin, naming
 from leastwise.tables.scanned import Scanned, held
@@ -64,10 +66,21 @@ def _open_one(name: str | None, options: ReadOptions) -> Table:
         elif opening.startswith(b"PAR1"):
             table = held(pl.read_parquet(stream))
             table.path = path
+        elif is_workbook:
+            table = _first_of(open_workbook(stream.read(), options), options, path)
         else:
-            sheets = open_workbook(stream.read(), options) if is_workbook else [lambda: open_text(stream, options)]
-            table = _first_of(sheets, options, path)
+            table = _from_text(stream, options, path)
     return Stacked(table, options.replicates) if options.replicates else table
+
+
+def _from_text(stream: IO[bytes], options: ReadOptions, path: str | None) -> Table:
+    encoding = encoding_of(stream, options)
+    sheets: list[Callable[[], Sheet]] = [partial(open_text, stream, encoding, options)]
+    is_held = isinstance(stream, io.BytesIO) and len(content := stream.getvalue()) <= text.LARGE_BYTES
+    if not (is_held and (table := open_plain(content, encoding, options, path))):
+        return _first_of(sheets, options, path)
+    table.alternatives = partial(_every_way, sheets, options, path)
+    return table
 
 
 def _open(path: Origin | None) -> IO[bytes]:
@@ -94,37 +107,39 @@ def _spooled(stream: io.BufferedIOBase | IO[bytes]) -> IO[bytes]:
     return copy
 
 
+def _ways(load: Callable[[], Sheet], options: ReadOptions, path: str | None) -> Iterator[FileTable]:
+    """A sheet as a table, the likelier way up first."""
+    sheet = _within_range(load(), options)
+    layout = find_layout(sheet.head, options, sheet.separator is not None and options.range is None)
+    is_sideways = options.sideways or (
+        sheet.rest is None and options.header is None and seems_sideways(sheet.head, layout)
+    )
+    if not is_sideways:
+        yield FileTable(sheet, layout, options, path)
+    if sheet.rest is None and (part := turned(sheet.head)):
+        other = Sheet(part, [*sheet.findings, note("read_sideways")], None, sheet.separator)
+        yield FileTable(other, find_layout(part, NO_READ_OPTIONS, False), options, path, has_lines=False)
+    elif options.sideways:
+        raise DataError("It cannot be read sideways: that takes from 2 to 300 rows.")
+    if is_sideways and not options.sideways:
+        yield FileTable(sheet, layout, options, path)
+
+
+def _every_way(sheets: list[Callable[[], Sheet]], options: ReadOptions, path: str | None) -> Iterator[Table]:
+    for load in sheets:
+        with suppress(DataError):
+            yield from _ways(load, options, path)
+
+
 def _first_of(sheets: list[Callable[[], Sheet]], options: ReadOptions, path: str | None) -> Table:
     """The first sheet that has numbers.
 
     Other sheets, and its other way up, stay in reserve for a formula to ask for.
     """
-
-    def ways(load: Callable[[], Sheet]) -> Iterator[FileTable]:
-        sheet = _within_range(load(), options)
-        layout = find_layout(sheet.head, options, sheet.separator is not None and options.range is None)
-        is_sideways = options.sideways or (
-            sheet.rest is None and options.header is None and seems_sideways(sheet.head, layout)
-        )
-        if not is_sideways:
-            yield FileTable(sheet, layout, options, path)
-        if sheet.rest is None and (part := turned(sheet.head)):
-            other = Sheet(part, [*sheet.findings, note("read_sideways")], None, sheet.separator)
-            yield FileTable(other, find_layout(part, NO_READ_OPTIONS, False), options, path, has_lines=False)
-        elif options.sideways:
-            raise DataError("It cannot be read sideways: that takes from 2 to 300 rows.")
-        if is_sideways and not options.sideways:
-            yield FileTable(sheet, layout, options, path)
-
-    def reserve() -> Iterator[Table]:
-        for load in sheets:
-            with suppress(DataError):
-                yield from ways(load)
-
     problems, tables = [], []
     for load in sheets:
         try:
-            tables.append(next(ways(load)))
+            tables.append(next(_ways(load, options, path)))
         except DataError as problem:
             problems.append(problem)
         if tables and len(tables[-1].layout.numeric) > 1:
@@ -132,7 +147,7 @@ def _first_of(sheets: list[Callable[[], Sheet]], options: ReadOptions, path: str
     if not tables:
         raise problems[0] if problems else DataError("It is empty.")
     table = max(tables, key=lambda table: min(2, len(table.layout.numeric)))
-    table.alternatives = reserve
+    table.alternatives = partial(_every_way, sheets, options, path)
     return table
 
 

@@ -27,13 +27,10 @@ class Part(NamedTuple):
         width = max(map(len, rows), default=0)
         if width > MOST_COLUMNS or width * len(rows) > 10**8:
             raise DataError("A line has {count:,} cells; the limit is {most:,}.", count=width, most=MOST_COLUMNS)
-        columns: dict[str, Any] = {str(index): column for index, column in enumerate(zip_longest(*rows))} or {
-            "0": [None] * len(rows)
-        }
-        return cls(
-            pl.DataFrame(columns, dict.fromkeys(columns, pl.String)).select(pl.all().str.strip_chars()),
-            np.array(lines, np.int64),
-        )
+        columns: dict[str, Any] = {
+            str(index): [cell and cell.strip() for cell in column] for index, column in enumerate(zip_longest(*rows))
+        } or {"0": [None] * len(rows)}
+        return cls(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)), np.array(lines, np.int64))
 
     def only(self, keep: Mask) -> "Part":
         return self if keep.all() else Part(self.cells.filter(keep), line_numbers(self.lines)[keep])

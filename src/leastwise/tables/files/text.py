@@ -12,7 +12,7 @@ import polars as pl
 
 from leastwise.base.advice import reading
 from leastwise.base.errors import DataError
-from leastwise.base.records import note
+from leastwise.base.records import Finding, note
 from leastwise.kernels.threads import mapped_ahead
 from leastwise.tables.files.options import ReadOptions
 from leastwise.tables.files.parts import Part, Sheet, is_text_type
@@ -29,7 +29,7 @@ _COLOURS = re.compile(r"\x1b\[[\d;]*m")  # as output copied from a terminal has
 _GROUPED_BY_POINT = re.compile(rb"\.\d{3}(?!\d)")
 
 
-def open_text(stream: IO[bytes], options: ReadOptions) -> Sheet:
+def encoding_of(stream: IO[bytes], options: ReadOptions) -> str:
     import chardet
 
     stream.seek(0)
@@ -39,8 +39,15 @@ def open_text(stream: IO[bytes], options: ReadOptions) -> Sheet:
     )
     if encoding is None:
         raise DataError("It is not a table, or its encoding must be given with {how}.", how=reading("encoding", "NAME"))
-    text = _Text(stream, encoding, options)
-    findings = [] if re.match("(?i)utf-?8|ascii", encoding) else [note("read_encoding", encoding=encoding)]
+    return encoding
+
+
+def encoding_notes(encoding: str) -> list[Finding]:
+    return [] if re.match("(?i)utf-?8|ascii", encoding) else [note("read_encoding", encoding=encoding)]
+
+
+def open_text(stream: IO[bytes], encoding: str, options: ReadOptions) -> Sheet:
+    text, findings = _Text(stream, encoding, options), encoding_notes(encoding)
     rest = text.rest if text.start < text.size else None
     return Sheet(text.head, findings, rest, text.separator, text.is_large, text.done, text.ends_line)
 
@@ -146,7 +153,7 @@ class _Text:
         marks = [mark for mark in self._missing if mark != "-" or not any(map(is_text_type, types.values()))]
         used = [index for index in range(width) if types.get(index) != pl.Null]
         # Left to skip columns, polars would not notice a line with too many cells.
-        is_even = len(used) < width and _count(block, separator) == (width - 1) * _count(block, "\n")
+        is_even = len(used) < width and count_of(block, separator) == (width - 1) * count_of(block, "\n")
         types = {index: kind for index, kind in types.items() if kind != pl.Null}
         for wanted, nulls in [(types, None), (types, marks), ({}, None)][2 if is_doubtful else self._has_marks :]:
             with suppress(pl.exceptions.PolarsError):
@@ -162,7 +169,7 @@ class _Text:
                     encoding="utf8" if wanted else "utf8-lossy",
                 )
                 self._has_marks = self._has_marks or nulls is not None
-                if not has_quotes or _count(block, "\n") == cells.height:
+                if not has_quotes or count_of(block, "\n") == cells.height:
                     cells = (
                         cells
                         if cells.width == width
@@ -183,8 +190,9 @@ class _Text:
         return column.cast(pl.String).replace(old, new).cast(column.dtype) if new else column
 
 
-def _count(block: bytes, character: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+def count_of(block: bytes, character: str) -> int:
+    signs, step = np.frombuffer(block, np.uint8), 1 << 18  # so that each comparison stays in the cache
+    return sum(int(np.count_nonzero(signs[at : at + step] == ord(character))) for at in range(0, len(signs), step))
 
 
 def _split_at_spaces(block: bytes, aligned: Aligned) -> pl.DataFrame:

@@ -19,6 +19,7 @@ from leastwise.tables.files.parts import Part, line_numbers
 from leastwise.tables.numerals import Ambiguous, first_index
 from leastwise.tables.series import from_polars, to_series
 from leastwise.tables.table import Lines, Table
+from leastwise.tables.vocabulary import is_label
 
 
 class TextTable(Table):
@@ -69,6 +70,8 @@ class TextTable(Table):
         """Each distinct cell is tidied once."""
         pieces = self._pieces(name, True)
         raw = cells.categories(name, pl.concat([piece.cast(pl.String) for piece in pieces]))
+        if len(raw.levels) < 2000 and all(is_label(level) for level in raw.levels) and not self._style.missing:
+            return raw
         tidy = self._categories(
             name, without_marks(pl.Series([*raw.levels, None], dtype=pl.String), self._style.missing), raw
         )
@@ -102,7 +105,10 @@ class TextTable(Table):
 
     def keys_among(self, names: Sequence[str]) -> frozenset[str]:
         def is_key(name: str) -> bool:
-            texts = without_marks(self._pieces(name, False)[0]).drop_nulls()
+            first = self._pieces(name, False)[0]
+            if first.dtype != pl.String or (len(first) and is_label(first[0] or "")):
+                return False
+            texts = without_marks(first).drop_nulls()
             return bool(
                 texts.str.starts_with("0").any()
                 and texts.str.contains(r"^0\d+$").any()
@@ -118,9 +124,11 @@ class TextTable(Table):
         if as_text:
             return self._text_column(name)
         pieces, decisions = self._pieces(name, False), self._decisions.setdefault(name, {})
-        texts = pl.concat([pl.Series(dtype=pl.String), *(piece for piece in pieces if piece.dtype == pl.String)])
-        if not len(texts) and len({piece.dtype for piece in pieces}) == 1 and self.length:
+        if len(kinds := {piece.dtype for piece in pieces}) == 1 and pl.String not in kinds and self.length:
             return from_polars(name, pl.concat(pieces, rechunk=self.start is not None))
+        texts = pl.concat([pl.Series(dtype=pl.String), *(piece for piece in pieces if piece.dtype == pl.String)])
+        if len(texts) == self.length and (labels := cells.as_labels(name, texts, self._style.missing)):
+            return labels
         texts = without_marks(texts, self._style.missing)
         # Where the rows that came as text stand among all.
         places = (

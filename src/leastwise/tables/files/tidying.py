@@ -13,7 +13,7 @@ from leastwise.tables.cells import Style, without_marks
 from leastwise.tables.files.layout import Layout, Row, is_comment, is_rule
 from leastwise.tables.files.parts import Part
 from leastwise.tables.numerals import Ambiguous, read_numerals
-from leastwise.tables.vocabulary import SUMMARY, TOTAL, VALUE, is_text, is_value, matches
+from leastwise.tables.vocabulary import ISO_TIME, SUMMARY, TOTAL, VALUE, is_text, is_value, matches
 
 _LAST_ROWS = 40
 _PLAIN = r"^(?:-?[0-9]*[.,]?[0-9]+|[0-9]{4}-[0-9]{2}-[0-9]{2}[ T0-9:.Z]*)$"
@@ -89,7 +89,7 @@ class Tidier:
     def _judge_ending(self, cells: pl.DataFrame, keep: Mask, reasons: dict[int, str]) -> None:
         """Going up from the end, for as long as the rows are not data."""
         numeric, start = self._layout.numeric, max(0, cells.height - _LAST_ROWS)
-        rows = {index: _row(cells, index) for index in range(start, cells.height) if keep[index]}
+        ending = [index for index in range(start, cells.height) if keep[index]]
 
         def is_mostly_numbers(row: Row) -> bool:
             return 2 * sum(is_value(row[i]) for i in numeric) > len(numeric)
@@ -97,13 +97,13 @@ class Tidier:
         def is_data(row: Row) -> bool:
             return is_mostly_numbers(row) and not any(is_text(row[i]) for i in numeric)
 
-        last = max(
-            (index for index, row in rows.items() if is_data(row) and not self._summary_label(row)), default=None
+        last = next(
+            (i for i in reversed(ending) if is_data(row := _row(cells, i)) and not self._summary_label(row)), None
         )
         if last is None or not numeric:
             return
-        for index in (index for index in rows if index > last and index not in reasons):
-            row, is_apart = rows[index], not keep[last:index].all() or any(last < i < index for i in reasons)
+        for index in (index for index in ending if index > last and index not in reasons):
+            row, is_apart = _row(cells, index), not keep[last:index].all() or any(last < i < index for i in reasons)
             filled, texts = [cell for cell in row if cell], [cell for cell in row if is_text(cell)]
             is_prose = any(re.search(r"\S\s+\S+\s+\S|[:：=]|^\*|[\u4e00-\u9fff]{5}", cell) for cell in texts[:1])
             in_number = bool(texts) and any(row[i] == texts[0] == filled[0] for i in numeric)
@@ -126,9 +126,9 @@ class Tidier:
         labelled = np.zeros(cells.height, bool)
         for index in self._labels:
             column = cells.to_series(index)
-            distinct = (column if column.dtype == pl.String else column.unique()).cast(pl.String).drop_nulls()
+            distinct = column if len(column) < 500 else column.unique().cast(pl.String)
             if len(distinct) < 500:  # too few to repay compiling the pattern
-                found = [text for text in set(distinct) if matches(SUMMARY, text.strip())]
+                found = [text for text in set(distinct.to_list()) if text and matches(SUMMARY, text.strip())]
             else:
                 found = distinct.filter(distinct.str.strip_chars().str.contains(SUMMARY)).unique().to_list()
             labelled |= bool(found) and column.is_in(found).fill_null(False).to_numpy()
@@ -201,6 +201,8 @@ class _Values:
         def read(column: pl.Series) -> pl.Series:
             if column.dtype != pl.String:
                 return column
+            if re.fullmatch(ISO_TIME, column[int(self._keep.argmax())] or ""):
+                return pl.repeat(None, len(column), eager=True)
             try:
                 texts = without_marks(column).set(pl.Series(~self._keep), None)
                 return read_numerals(texts, self._style.decimal, self._style.elsewhere, False).values
