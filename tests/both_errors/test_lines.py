@@ -139,7 +139,8 @@ def test_grouping_lines():
 @pytest.fixture(params=["listed", "selected"])
 def selection(request, monkeypatch):
     if request.param == "selected":
-        monkeypatch.setattr(slopes, "MOST_LISTED", 0)
+        monkeypatch.setattr(slopes, "ALWAYS_LISTED", 0)
+        monkeypatch.setattr(slopes, "_MOST_LISTED", 0)
         monkeypatch.setattr(slopes, "_SPARE", 0)
 
 

@@ -13,9 +13,11 @@ from leastwise.api.inputs import prepare
 from leastwise.api.linear_fit import LinearFit
 from leastwise.api.plain import plain
 from leastwise.api.reporting import Contents
+from leastwise.base.arrays import Floats
 from leastwise.base.errors import DataError, OptionError
 from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding, warning
+from leastwise.calibration.inversion import locate
 from leastwise.calibration.limits import Limits, find_limits
 from leastwise.calibration.specimens import read_specimens
 from leastwise.calibration.weighting import (
@@ -63,21 +65,22 @@ class Calibration(LinearFit):
 
     def standards(self, data: Any = None) -> pl.DataFrame:
         """Each standard read back from its signal, with its error in percent. A blank has no such error."""
-        sample, response = self._sample(data), self._response()
-        x, y = (sample.kept(sample.columns[name].numbers()) for name in (self.predictors[0], response.y_column))
-        found = LinearFit.invert(
-            self, y if response.is_undone else sample.inputs()[len(self._variables) - 1], interval="wald"
-        )
-        errors = 100 * ratio(found["estimate"].to_numpy() - x, np.abs(x))
-        within = pl.Series(np.abs(errors) <= self.tolerance).set(pl.Series(x == 0), None)
+        sample = self._sample(data)
+        known, reading, found, errors = self._read_back(sample)
         return result_table(
             row=sample.row_numbers(),
-            known=x.copy(),
-            reading=y.copy(),
-            found=found["estimate"],
+            known=known.copy(),
+            reading=reading.copy(),
+            found=found,
             percent_error=errors,
-            within_tolerance=within,
+            within_tolerance=pl.Series(np.abs(errors) <= self.tolerance).scatter(np.flatnonzero(known == 0), None),
         )
+
+    def _read_back(self, sample: Sample) -> tuple[Floats, Floats, Floats, Floats]:
+        response = self._response()
+        x, y = (sample.kept(sample.columns[name].numbers()) for name in (self.predictors[0], response.y_column))
+        found = locate(response, np.asarray(sample.inputs()[len(self._variables) - 1], np.float64))[0]
+        return x, y, found, 100 * ratio(found - x, np.abs(x))
 
     def invert(self, readings: Any, level: float | None = None, **options: Any) -> pl.DataFrame:
         """As for any fit, but `status` can also be "not_detected" (below the decision limit), "below_quantification",
@@ -214,8 +217,7 @@ def calibrate(
     first = fitted(job.options.weighting)
     if first._model.sums.rank < len(first.terms) or not first.statistics.r_squared > 1e-20:
         raise DataError("This is no calibration: the standards must differ, and their signal with them.")
-    table = first.standards()
-    known, signal = table["known"].to_numpy(), table["reading"].to_numpy()
+    known, signal, _, _ = first._read_back(first._sample(None))
     fits = {"none" if job.options.weighting is None else job.options.weighting.text: first}
     for power, name in enumerate(("1/x", "1/x^2"), 1):
         if rule == name or (rule == "auto" and sd is None and known.min() >= 0):
@@ -226,11 +228,9 @@ def calibrate(
 
 
 def _chosen(fits: dict[str, Calibration], is_automatic: bool, levels: int) -> Calibration:
-    tables, names = [fit.standards() for fit in fits.values()], list(fits)
-    worst = [
-        np.max(table.filter(pl.col("known") != 0)["percent_error"].abs().fill_null(np.inf).to_numpy())
-        for table in tables
-    ]
+    read_back, names = [fit._read_back(fit._sample(None)) for fit in fits.values()], list(fits)
+    misses = [np.where(known == 0, 0.0, np.nan_to_num(np.abs(errors), nan=np.inf)) for known, _, _, errors in read_back]
+    worst = [one.max() for one in misses]
     scores = np.array(
         [restricted_likelihood(fit._model) - (levels - 1) * (name == "replicates") for name, fit in fits.items()]
     )
@@ -238,7 +238,7 @@ def _chosen(fits: dict[str, Calibration], is_automatic: bool, levels: int) -> Ca
     if is_automatic:
         best = choose(scores, np.array(worst), fits[names[0]].tolerance)
     fit, findings = fits[names[best]], list[Finding]()
-    if len(failed := np.flatnonzero(~tables[best]["within_tolerance"].fill_null(True).to_numpy())):
+    if len(failed := np.flatnonzero(misses[best] > fit.tolerance)):
         findings.append(
             warning(
                 "out_of_tolerance", **fit._sample(None).named(failed), worst=float(worst[best]), tolerance=fit.tolerance

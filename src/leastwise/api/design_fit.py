@@ -14,6 +14,7 @@ from leastwise.base.arrays import Floats, read_only
 from leastwise.base.lazy import lazy
 from leastwise.base.records import TestResult
 from leastwise.calibration.response import Response
+from leastwise.calibration.straight import straight_of
 from leastwise.formula.hypotheses import parse_hypothesis
 from leastwise.linear import prediction, rows, wald
 from leastwise.linear.model import LinearModel
@@ -21,6 +22,10 @@ from leastwise.linear.moments import measure
 from leastwise.linear.rows import Rows
 from leastwise.report.equations import linear_equation
 from leastwise.tables.sample import Sample
+
+
+def _constant(value: float, _: Floats) -> float:
+    return value
 
 
 class DesignFit(ShownFit):
@@ -65,12 +70,15 @@ class DesignFit(ShownFit):
         return prediction.predict(self._model, sample, self._reach, deviations, level, simultaneous)
 
     def _response(self) -> Response:
+        return self._as_function
+
+    @lazy
+    def _as_function(self) -> Response:
         model = self._model
         sigma, at = float(np.ldexp(model.spread.sigma, model.sums.exponent)), partial(prediction.mean_at, model)
         undone = model.inverse is not None
-        return Response(
-            self._variables, model.moments.ranges, at, lambda _: sigma, self.df, model.options.weighting, undone
-        )
+        parts = (self._variables, model.moments.ranges, at, partial(_constant, sigma), self.df)
+        return Response(*parts, model.options.weighting, undone, straight_of(model))
 
     def _fitted(self, sample: Sample) -> Floats:
         return rows.fitted_values(self._model, sample)

@@ -14,9 +14,10 @@ import numpy as np
 from leastwise.base.arrays import Array, Floats, Ints, Mask
 from leastwise.base.lazy import lazy
 from leastwise.both_errors.decimals import Decimals
-from leastwise.kernels.routes import count_inversions, list_inversions
+from leastwise.kernels.routes import count_inversions, list_inversions, worth_compiling
 
-MOST_LISTED = 1200  # points; up to here, listing every pair is quicker than loading compiled code
+ALWAYS_LISTED = 350  # points; up to here, listing every pair is the quickest way
+_MOST_LISTED = 1200  # and up to here, it is quicker than loading compiled code
 _PIECE = 1 << 11
 _SPARE = 30_000  # so many more pairs are quicker to list than to narrow down
 
@@ -61,6 +62,7 @@ class Slopes:
         self._columns: Array = np.cumsum(self.new_x, dtype=np.int32)
         self._sizes = np.abs(self.points.wide[0]).max(axis=1).tolist()
         self._records = self.points.wide.reshape(4, -1).T.copy()  # one fetch from memory for each point
+        self._is_listed = self.n <= ALWAYS_LISTED or (self.n <= _MOST_LISTED and not worth_compiling(0, self.count))
         self._random = np.random.default_rng(0)
 
     @lazy
@@ -83,7 +85,7 @@ class Slopes:
 
     def cut(self, value: Fraction) -> Cut:
         classes, starts = self._classes(value)
-        if self.n <= MOST_LISTED:
+        if self._is_listed:
             below = int(np.count_nonzero(classes[self._all_pairs[0]] > classes[self._all_pairs[1]]))
         else:
             below = count_inversions(classes)
@@ -114,7 +116,7 @@ class Slopes:
     def select(self, ranks: Sequence[int]) -> dict[int, Fraction]:
         """The slopes with these ranks, counted from 0."""
         ranks = sorted(set(ranks))
-        if self.n <= MOST_LISTED:
+        if self._is_listed:
             return self._pick(self._all_pairs, ranks, 0)
         columns = self._columns
         return self._select(ranks, Cut(None, 0, 0, columns), Cut(None, self.count, self.count, -columns))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from leastwise.base.arrays import Floats, Ints
+from leastwise.base.arrays import Floats, Ints, Mask
 from leastwise.base.columns import ALL
 from leastwise.base.errors import DataError, OptionError
 from leastwise.calibration.response import Response
@@ -57,6 +57,25 @@ def numbers(values: Any) -> Floats:
     return column.numbers()
 
 
+def locate(response: Response, y: Floats) -> tuple[Floats, Mask, Mask, Floats]:
+    """The x for each y, on the model's scale; whether several would do, or none among the data; and the
+    nearest ones.
+    """
+    found = np.array(response.solutions(y) or [np.full(len(y), np.nan)])
+    slack = 1e-9 * (response.high - response.low)
+    if len(found) == 1:
+        is_inside = (response.low - slack <= found[0]) & (found[0] <= response.high + slack)
+        return found[0], np.zeros(len(y), bool), ~is_inside, found
+    found.sort(axis=0)
+    found[1:][np.diff(found, axis=0) <= slack] = np.nan  # a turning point belongs to two stretches
+    distances = np.fmax(
+        np.fmax(response.low - found, found - response.high) - slack, np.where(np.isnan(found), np.inf, 0)
+    )
+    x, several = found[distances.argmin(axis=0), np.arange(len(y))], (distances == 0).sum(axis=0) > 1
+    least = distances.min(axis=0)
+    return np.where(several, np.nan, x), several, least > 0, np.where(distances == least, found, np.nan)
+
+
 def invert(
     response: Response, readings: Readings, level: float, interval: str, variance: str, given: Floats | None
 ) -> pl.DataFrame:
@@ -64,14 +83,7 @@ def invert(
     values = response.on_model_scale(readings.values)
     counts = readings.totals(np.ones(len(values)))
     y, shown = ratio(readings.totals(values), counts), ratio(readings.totals(readings.values), counts)
-    found = np.sort(np.array([*response.solutions(y), np.full(len(y), np.nan)]), axis=0)
-    slack = 1e-9 * (response.high - response.low)
-    found[1:][np.diff(found, axis=0) <= slack] = np.nan  # a turning point belongs to two stretches
-    distances = np.fmax(
-        np.fmax(response.low - found, found - response.high) - slack, np.where(np.isnan(found), np.inf, 0)
-    )
-    x, several = found[distances.argmin(axis=0), np.arange(len(y))], (distances == 0).sum(axis=0) > 1
-    x[several] = np.nan
+    x, several, outside, nearest = locate(response, y)
     scatter, df = np.zeros(len(x)) if variance == "none" else response.deviations(x, shown, y, given), response.df
     scale = np.ones(len(x))
     if variance == "pooled":
@@ -82,12 +94,15 @@ def invert(
     scatter, t = scatter / np.sqrt(np.maximum(counts, 1)), t_critical(level, df + (counts - 1) * (variance == "pooled"))
     errors = scale * np.abs(ratio(np.hypot(scatter, response.at(x)[1]), response.slope(x)))
     limits, gaps = np.array([x - t * errors, x + t * errors]), np.full((2, len(x)), np.nan)
-    if interval == "fieller":
+    if interval == "fieller" and response.straight:
+        limits, gaps = response.straight.fieller(x, t * scale, scatter)
+    elif interval == "fieller":
         limits, gaps = _fieller(response, x, y, t * scale, scatter, t * errors)
-    outside = distances.min(axis=0) > 0
     cases = {"missing": counts == 0, "several_solutions": several, "no_solution": np.isnan(x)}
     cases |= {"unbounded": np.isinf(limits).any(axis=0), "extrapolated": outside}
-    solutions = pl.Series(np.where(distances == distances.min(axis=0), found, np.nan).T.copy(), nan_to_null=True)
+    solutions = pl.Series(nearest.T.copy()).arr.to_list()
+    if np.isnan(nearest).any():
+        solutions = solutions.list.eval(pl.element().drop_nans())
     return result_table(
         estimate=x,
         std_error=errors,
@@ -97,7 +112,7 @@ def invert(
         reading=shown,
         replicates=counts.astype(np.int64),
         extrapolated=outside & ~np.isnan(x),
-        solutions=solutions.arr.to_list().list.eval(pl.element().drop_nulls().drop_nans()),
+        solutions=solutions,
         gap_low=gaps[0],
         gap_high=gaps[1],
     )

@@ -9,6 +9,7 @@ import numpy as np
 from leastwise.base.arrays import Floats
 from leastwise.base.errors import UnavailableError
 from leastwise.base.lazy import lazy
+from leastwise.calibration.straight import Straight
 from leastwise.formula.calculus import evaluate, inverse
 from leastwise.formula.design import Variable
 from leastwise.formula.functions import SECONDS_IN
@@ -31,6 +32,7 @@ class Response:
     df: float
     weighting: Weighting | None
     is_undone: bool  # whether readings are in the units of the response's column
+    straight: Straight | None = None
 
     def __post_init__(self) -> None:
         predictors = self.variables[:-1]
@@ -49,6 +51,8 @@ class Response:
 
     def at(self, x: Floats) -> tuple[Floats, Floats]:
         """NaN where the model is not defined."""
+        if self.straight:
+            return self.straight.at(x)
         predictors = self.variables[:-1]
         values = [evaluate(variable.node, lambda _: x) for variable in predictors] if self.column else [x]
         fit, errors = np.full((2, len(x)), np.nan)
@@ -59,6 +63,8 @@ class Response:
 
     def slope(self, x: Floats) -> Floats:
         """By differences of fourth order, over steps that are exact."""
+        if self.straight:
+            return self.straight.slope + 0 * x
         span = self.high - self.low
         step = np.ldexp(
             1.0, np.frexp(np.where(x > 0, np.minimum(x, span), span) if self.is_logarithmic else span + 0 * x)[1] - 11
@@ -105,10 +111,12 @@ class Response:
         """For each stretch on which the fit is monotone, where it equals y, or NaN. Of those beyond the data, only the
         ones that go on from within are taken.
         """
-        x, fit, _ = self.grid
+        x, fit = (ends := np.array([self.low, self.high]), self.at(ends)[0]) if self.straight else self.grid[:2]
         among = fit[(self.low <= x) & (x <= self.high)]
         if not len(among) or np.ptp(among) <= 1e-14 * np.abs(among).max():
             return []
+        if self.straight:
+            return [self.straight.solution(y)]
         signs = np.sign(np.diff(fit)) * (np.abs(np.diff(fit)) > 1e-13 * np.abs(fit[1:]))
         moving = np.flatnonzero(signs)
         turns = moving[1:][signs[moving[1:]] != signs[moving[:-1]]]

@@ -50,7 +50,7 @@ def over_pieces(work: Callable[[slice], Result], length: int, width: int) -> Ite
 def over_parts(work: Callable[[slice], Result], length: int, size: int) -> list[Result]:
     """The same for parts of a given size."""
     cuts = [slice(start, min(start + size, length)) for start in range(0, length, size)]
-    return _share(work, cuts, min(len(cuts), thread_count()))
+    return _share(work, cuts, min(len(cuts), thread_count())) if len(cuts) > 1 else [*map(work, cuts)]
 
 
 def _share(work: Callable[[slice], Result], cuts: list[slice], threads: int) -> list[Result]:

@@ -68,3 +68,12 @@ def ratio(top: Any, bottom: Any) -> Any:
     if type(bottom) is np.ndarray and np.count_nonzero(bottom) == bottom.size:
         return top / bottom
     return (top / np.where(bottom == 0, np.nan, bottom))[()]
+
+
+def hypotenuse(first: Any, second: Any) -> Any:
+    """`np.hypot`, which is ten times slower than the plain formula, and needed only where squares leave the range."""
+    if np.size(first) < 300:
+        return np.hypot(first, second)
+    with np.errstate(over="ignore", under="ignore"):
+        result = np.sqrt(first * first + second * second)
+    return result if np.fmin.reduce(result) > 1e-140 and np.fmax.reduce(result) < 1e140 else np.hypot(first, second)

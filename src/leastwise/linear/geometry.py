@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
-from itertools import accumulate
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,7 +12,6 @@ from leastwise.base.arrays import Array, Floats, Ints, Wide
 from leastwise.base.lazy import lazy
 from leastwise.formula.tree import Name
 from leastwise.kernels import routes
-from leastwise.kernels.threads import over_pieces, pieces
 from leastwise.linear.inference import Sums
 from leastwise.linear.model import LinearModel
 from leastwise.linear.rows import fitted_combination
@@ -25,6 +23,11 @@ WHOLE_LEVERAGE = 1 - 1e-11  # from here on, the fit passes through a row whateve
 _MANY_COLUMNS, _MILD_CANCELLING = 16, 1e3
 
 
+class Clusters(NamedTuple):
+    codes: Array  # for each row, an index into `marks`
+    marks: Ints  # for each cluster, a haphazard number that is the same in any batch
+
+
 @dataclass(eq=False)
 class Piece:
     """Some rows. Directions and residuals are multiplied by `roots`, the root weights, if there are any."""
@@ -34,7 +37,7 @@ class Piece:
     fitted: Floats  # in the response's units
     roots: Floats | None
     start: int = 0  # the position of the first among the rows used
-    clusters: Ints | None = None  # a number for each, which is the same in any batch
+    clusters: Clusters | None = None
 
     @lazy
     def leverage(self) -> Floats:
@@ -73,19 +76,15 @@ class Geometry:
     weight_exponent: int = 0
 
     def over(self, work: Callable[[Piece], Result]) -> Iterator[Result]:
-        keep, length, clusters = self.sample.keep, self.sample.length, self._clusters
-        width = 4 * self.sums.rank + 16  # pieces this small stay in the cache through several NumPy steps
-        cuts = pieces(length, width)
-        counts = (cut.stop - cut.start if keep is None else int(np.count_nonzero(keep[cut])) for cut in cuts)
-        starts = dict(zip((cut.start for cut in cuts), accumulate(counts, initial=0), strict=False))
+        clusters = self._clusters
 
-        def of_rows(rows: slice) -> Result:
+        def of_rows(rows: slice, span: slice) -> Result:
             piece = self.read(rows)
-            piece.start = starts[rows.start]
-            piece.clusters = None if clusters is None else clusters[piece.span]
+            piece.start, piece.clusters = span.start, clusters and Clusters(clusters.codes[span], clusters.marks)
             return work(piece)
 
-        return over_pieces(of_rows, length, width)
+        # Pieces this small stay in the cache through several NumPy steps.
+        return self.sample.over_pieces(of_rows, 4 * self.sums.rank + 16)
 
     def fold(self, work: Callable[[Piece], Result], merge: Callable[[Result, Result], Result]) -> Result:
         return reduce(merge, self.over(work))
@@ -94,11 +93,11 @@ class Geometry:
         return self
 
     @lazy
-    def _clusters(self) -> Ints | None:
+    def _clusters(self) -> Clusters | None:
         if (name := self.sample.options.cluster) is None:
             return None
         codes, labels = distinct(Name(name), self.sample.columns)
-        return pl.Series(labels, dtype=pl.String).hash().to_numpy().view(np.int64)[self.sample.kept(codes)]
+        return Clusters(self.sample.kept(codes), pl.Series(labels, dtype=pl.String).hash().to_numpy().view(np.int64))
 
     def gather(self, work: Callable[[Piece], list[Floats]], count: int) -> Floats:
         """`work` gives vectors and matrices with a column for each row; they are collected in so many rows."""

@@ -11,8 +11,10 @@ from leastwise.base.arrays import Floats, Inputs, Mask
 from leastwise.base.errors import OptionError
 from leastwise.formula.calculus import derivative, evaluate
 from leastwise.formula.tree import Node
-from leastwise.linear.distributions import f_critical, ratio, t_critical, t_p_value
+from leastwise.linear.distributions import f_critical, hypotenuse, ratio, t_critical, t_p_value
 from leastwise.tables.results import result_table
+
+PREDICTED = ("fit", "std_error", "conf_low", "conf_high", "pred_low", "pred_high")
 
 
 def coefficient_table(
@@ -42,7 +44,7 @@ def interval_margins(errors: Floats, scatter: Floats, level: float, df: Any, ban
     With `band`, the former hold at once over so many dimensions, after Working and Hotelling.
     """
     t = t_critical(level, df)
-    return (np.sqrt(band * f_critical(level, band, df)) if band else t) * errors, t * np.hypot(errors, scatter)
+    return (np.sqrt(band * f_critical(level, band, df)) if band else t) * errors, t * hypotenuse(errors, scatter)
 
 
 def outside(inputs: Inputs, ranges: Floats, numeric: Iterable[int], roundings: Floats | None = None) -> Mask:
@@ -64,11 +66,25 @@ def prediction_table(
     inverse: Node | None,
 ) -> pl.DataFrame:
     """`margins` are those of the mean and of a new reading. Rows that `keep` leaves out come back null."""
-    limits = [fit - margins[0], fit + margins[0], fit - margins[1], fit + margins[1]]
+    values = np.empty((len(PREDICTED), len(fit)))
+    fill_predictions(values, fit, errors, margins, inverse)
+    return as_prediction_table(values, extrapolated, keep)
+
+
+def fill_predictions(
+    out: Floats, fit: Floats, errors: Floats, margins: tuple[Floats, Floats], inverse: Node | None
+) -> None:
+    """`out` has a row for each of `PREDICTED`."""
+    out[0], out[1] = fit, errors
+    for row, margin in zip((2, 4), margins, strict=True):
+        np.subtract(fit, margin, out=out[row])
+        np.add(fit, margin, out=out[row + 1])
     if inverse is not None:
-        fit, errors, limits = _transformed_back(inverse, fit, errors, limits)
-    names = ("conf_low", "conf_high", "pred_low", "pred_high")
-    table = result_table(fit=fit, std_error=errors, **dict(zip(names, limits, strict=True)), extrapolated=extrapolated)
+        out[0], out[1], out[2:] = _transformed_back(inverse, fit, errors, list(out[2:]))
+
+
+def as_prediction_table(values: Floats, extrapolated: Mask, keep: Mask | None) -> pl.DataFrame:
+    table = result_table(**dict(zip(PREDICTED, values, strict=True)), extrapolated=extrapolated)
     if keep is None:
         return table
     return table.select(

@@ -1,18 +1,22 @@
 """The fitted surface at new rows, evaluated in the centred form."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf, nan
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
-from leastwise.base.arrays import Array, Floats, Inputs, Mask, Wide
+from leastwise.base.arrays import Floats, Inputs, Mask, Wide
 from leastwise.kernels import routes
-from leastwise.linear.intervals import interval_margins, outside, prediction_table
+from leastwise.linear.intervals import PREDICTED, as_prediction_table, fill_predictions, interval_margins, outside
 from leastwise.linear.model import LinearModel
 from leastwise.linear.moments import over_rows
 from leastwise.linear.rows import fitted_combination
 from leastwise.tables.sample import Sample
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -45,25 +49,37 @@ def point_predictions(model: LinearModel, sample: Sample) -> Floats:
     return np.ldexp(np.concatenate(over_rows(sample, work, transform)), model.solution.response_exponent)
 
 
-def evaluate_rows(model: LinearModel, sample: Sample) -> Evaluation:
+def _evaluator(model: LinearModel, sample: Sample) -> tuple[Callable[[slice], Evaluation], int]:
+    """A function of some rows, and the width by which to cut them into pieces."""
     solution, count = model.solution, len(model.design.variables)
     recipe = model.basis.recipe(weighted=False)
     transform: Wide = np.concatenate([solution.remainders[:, :-1], fitted_combination(model)], axis=1)
-    aliased, tolerances = list(solution.dependencies), _alias_tolerances(model)
+    aliased = list(solution.dependencies)
     numeric = [index for index, variable in enumerate(model.design.variables) if not variable.levels]
 
-    def work(inputs: Inputs, compiled: bool) -> tuple[Array, ...]:
-        inputs = without_response(inputs, count, sample.count)
-        values = routes.combine(inputs, recipe, transform, compiled)
-        units = values[:-1].T * solution.inverse_norms
-        leverage = np.einsum("ij,ij->i", units, units)
-        beyond = outside(inputs, model.moments.ranges, numeric, model.roundings)
-        allowed = tolerances[:, None] * (1 / model.moments.norms[0] + np.sqrt(leverage))
-        errors = np.sqrt(leverage) * model.spread.sigma if model.spread.root is None else model.spread.std_errors(units)
-        return values[-1], errors, leverage, beyond, (np.abs(values[aliased]) <= allowed).all(axis=0)
+    compiled = routes.worth_compiling_pass(sample.count, int(np.count_nonzero(transform[0])))
 
-    parts = over_rows(sample, work, transform) if count else [work([], False)]
-    return Evaluation(*map(np.concatenate, zip(*parts, strict=True)))
+    def evaluate(rows: slice) -> Evaluation:
+        inputs = without_response(sample.inputs(rows) if count else [], count, len(range(sample.count)[rows]))
+        values = routes.combine(inputs, recipe, transform, compiled)
+        estimable, leftovers = np.ones(values.shape[1], bool), np.abs(values[aliased])
+        units = values[:-1]
+        units *= solution.inverse_norms[:, None]
+        leverage = np.einsum("ij,ij->j", units, units)
+        if aliased:
+            allowed = _alias_tolerances(model)[:, None] * (1 / model.moments.norms[0] + np.sqrt(leverage))
+            estimable = (leftovers <= allowed).all(axis=0)
+        spread = model.spread
+        errors = np.sqrt(leverage) * spread.sigma if spread.root is None else spread.std_errors(units.T)
+        beyond = outside(inputs, model.moments.ranges, numeric, model.roundings)
+        return Evaluation(values[-1], errors, leverage, beyond, estimable)
+
+    return evaluate, 4 * transform.shape[2] + 16  # pieces this small stay in the cache through the NumPy steps
+
+
+def _over_evaluations(model: LinearModel, sample: Sample, work: Callable[[Evaluation, slice], Result]) -> list[Result]:
+    evaluate, width = _evaluator(model, sample)
+    return list(sample.over_pieces(lambda rows, span: work(evaluate(rows), span), width))
 
 
 def _alias_tolerances(model: LinearModel) -> Floats:
@@ -81,26 +97,35 @@ def farthest(model: LinearModel, sample: Sample) -> float:
     is_curved = any(power > 1 for term in design.terms for power in design.powers(term).values())
     if is_curved or not 2 <= len(design.variables) <= len(design.predictors) or not sample.owned:
         return inf
-    return float(evaluate_rows(model, sample).leverage.max())
+    return float(max(_over_evaluations(model, sample, lambda rows, _: rows.leverage.max(initial=0.0))))
 
 
 def _unscaled(model: LinearModel, rows: Evaluation) -> tuple[Floats, Floats]:
-    values = np.ldexp(np.where(rows.estimable, [rows.fit, rows.std_error], nan), model.solution.response_exponent)
-    return values[0], values[1]
+    fit, errors = (np.ldexp(values, model.solution.response_exponent) for values in (rows.fit, rows.std_error))
+    if model.solution.dependencies:
+        fit[~rows.estimable] = errors[~rows.estimable] = nan
+    return fit, errors
 
 
 def mean_at(model: LinearModel, sample: Sample) -> tuple[Floats, Floats]:
     """The fit and its standard error."""
-    return _unscaled(model, evaluate_rows(model, sample))
+    fit, errors = np.hstack(_over_evaluations(model, sample, lambda rows, _: _unscaled(model, rows)))
+    return fit, errors
 
 
 def predict(
     model: LinearModel, sample: Sample, reach: float, deviations: Floats, level: float, simultaneous: bool
 ) -> pl.DataFrame:
     """`deviations` has each new reading's standard deviation relative to one of weight 1; NaN where it is unknown."""
-    rows = evaluate_rows(model, sample)
-    fit, errors = _unscaled(model, rows)
     scatter = np.ldexp(model.spread.sigma, model.sums.exponent) * deviations
-    margins = interval_margins(errors, scatter, level, model.spread.df, model.sums.rank * simultaneous)
-    extrapolated = rows.outside | ~rows.estimable | (rows.leverage > reach * (1 + 1e-9))
-    return prediction_table(fit, errors, margins, extrapolated, sample.keep, model.inverse)
+    values, extrapolated = np.empty((len(PREDICTED), sample.count)), np.empty(sample.count, bool)
+
+    def fill(rows: Evaluation, span: slice) -> None:
+        fit, errors = _unscaled(model, rows)
+        own = scatter[span] if len(scatter) > 1 else scatter
+        margins = interval_margins(errors, own, level, model.spread.df, model.sums.rank * simultaneous)
+        fill_predictions(values[:, span], fit, errors, margins, model.inverse)
+        extrapolated[span] = rows.outside | ~rows.estimable | (rows.leverage > reach * (1 + 1e-9))
+
+    _over_evaluations(model, sample, fill)
+    return as_prediction_table(values, extrapolated, sample.keep)

@@ -15,14 +15,15 @@ from typing import Any
 import numpy as np
 
 from leastwise.base.advice import option
-from leastwise.base.arrays import Floats, Ints, Mask, Wide
+from leastwise.base.arrays import Array, Floats, Ints, Mask, Wide
 from leastwise.base.errors import DataError, OptionError
 from leastwise.base.names import one_of
 from leastwise.base.records import Finding, note, warning
-from leastwise.kernels.routes import orthogonalise, row_products, wide_sum
+from leastwise.kernels.routes import as_they_come, orthogonalise, row_products, wide_sum
 from leastwise.linear.geometry import Piece, Pieces, linear_geometry
 from leastwise.linear.model import LinearModel, Spread
 from leastwise.linear.replicates import split_of
+from leastwise.tables.numbering import numbered
 from leastwise.tables.options import RowOptions
 from leastwise.tables.sample import Sample
 
@@ -150,18 +151,27 @@ def _serial(geometry: Pieces, lags: int) -> tuple[Wide, Floats]:
     return reduce(wide_sum, map(row_products, window_sums(scores()))), np.vstack(lone)
 
 
+def _totals(codes: Array, rows: Iterable[Floats], count: int) -> Floats:
+    codes = codes.astype(np.intp)
+    return np.array([np.bincount(codes, row, count) for row in rows])
+
+
 def _by_cluster(parts: _ClusterSums) -> tuple[Ints, Floats]:
-    present, local = np.unique(np.concatenate([clusters for clusters, _ in parts]), return_inverse=True)
-    return present, np.array([np.bincount(local, row, len(present)) for row in np.hstack([rows for _, rows in parts])])
+    if len(parts) == 1:
+        return parts[0]
+    codes, firsts = as_they_come(marks := np.concatenate([marks for marks, _ in parts]))
+    return marks[firsts], _totals(codes, np.hstack([rows for _, rows in parts]), len(firsts))
 
 
 def _clustered(geometry: Pieces) -> tuple[Wide, Floats, int]:
     def work(piece: Piece) -> _ClusterSums:
-        rows = np.vstack([piece.directions * piece.residuals, piece.leverage])
-        return [_by_cluster([(np.asarray(piece.clusters), rows)])]
+        assert piece.clusters
+        codes, present = numbered(piece.clusters.codes)
+        rows = [*piece.directions * piece.residuals, piece.leverage]
+        return [(piece.clusters.marks[present], _totals(codes, rows, len(present)))]
 
     def merge(first: _ClusterSums, second: _ClusterSums) -> _ClusterSums:
-        """Adding up means sorting, so it waits until there is enough to repay that."""
+        """Adding up means matching the clusters, so it waits until there is enough to repay that."""
         parts = first + second
         return [_by_cluster(parts)] if sum(len(part[0]) for part in parts) > 2 * len(parts[0][0]) + 10**6 else parts
 
@@ -177,7 +187,8 @@ def _confined(geometry: Pieces) -> Floats:
     """
 
     def work(piece: Piece) -> Floats:
-        marked = piece.directions * (np.asarray(piece.clusters) / 2.0**64)
+        assert piece.clusters
+        marked = piece.directions * (piece.clusters.marks[piece.clusters.codes] / 2.0**64)
         return np.array([marked @ marked.T, marked @ piece.directions.T])
 
     squares, inside = geometry.fold(work, lambda a, b: a + b)

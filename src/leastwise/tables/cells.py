@@ -51,11 +51,13 @@ def categories(name: str, series: pl.Series) -> Column:
         codes = series.to_physical().fill_null(0).to_numpy()
         return Column(name, "category", codes, nulls(series), tuple(series.dtype.categories.to_list()))
     codes, levels = numbered_texts(series)
+    if not levels.has_nulls():
+        order = level_order(levels).to_numpy()
+        return Column(name, "category", reordered(codes, order), None, tuple(levels.gather(order).to_list()))
     present = levels.is_not_null()
     order = np.append(present.arg_true().gather(level_order(levels.drop_nulls())), (~present).arg_true())
-    codes, missing = reordered(codes, order), nulls(series)
-    if missing is not None:
-        codes[missing] = 0
+    codes, missing = reordered(codes, order), series.is_null().to_numpy()
+    codes[missing] = 0
     return Column(name, "category", codes, missing, tuple(levels.gather(order).drop_nulls().to_list()))
 
 

@@ -11,6 +11,7 @@ from leastwise.formula.binding import Bound, unknown_level
 from leastwise.formula.design import Variable
 from leastwise.formula.times import time_text
 from leastwise.formula.tree import Apply, Name, Node, Number, Text, apply, quote, render
+from leastwise.tables.numbering import numbered
 from leastwise.tables.table import Table
 
 NO_LEVEL = "\0"
@@ -24,7 +25,11 @@ def distinct(node: Node, columns: Mapping[str, Column], frozen: bool = False) ->
     if column and column.kind == "time":
         ticks, codes = np.unique(np.where(column.absent(), 0, column.values), return_inverse=True)
         return codes, tuple(time_text(int(tick), column) for tick in ticks)
-    values, codes = np.unique(column.values[ALL] if column else Bound(node, columns, frozen)(ALL), return_inverse=True)
+    values = column.values[ALL] if column else Bound(node, columns, frozen)(ALL)
+    if values.dtype.kind in "iu":
+        codes, values = numbered(values)
+        return codes, tuple(map(str, values.tolist()))
+    values, codes = np.unique(values, return_inverse=True)
     return codes, tuple(map(number_label, values))
 
 

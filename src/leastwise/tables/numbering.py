@@ -11,6 +11,7 @@ from leastwise.kernels.routes import as_they_come
 from leastwise.kernels.threads import over_parts
 
 _ROWS_AT_ONCE = 1 << 18
+_FEW_ROWS = 2000  # a dict numbers so many in the time that polars takes to get going
 
 
 def _renumbered(codes: Array, lookup: Array) -> Array:
@@ -59,6 +60,10 @@ def numbered_texts(texts: pl.Series) -> tuple[Array, pl.Series]:
     if texts.dtype == pl.Categorical:
         codes, firsts = as_they_come(texts.to_physical().cast(pl.Int64).fill_null(-1).to_numpy())
         return codes, texts.gather(firsts).cast(pl.String)
+    if len(texts) <= _FEW_ROWS:
+        seen: dict[str | None, int] = {}
+        codes = np.array([seen.setdefault(text, len(seen)) for text in texts.to_list()], np.int32)
+        return codes, pl.Series(list(seen), dtype=pl.String)
     for seed in count():
         codes, firsts = as_they_come(texts.hash(seed).to_numpy())
         distinct = pl.Series(

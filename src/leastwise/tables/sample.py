@@ -1,8 +1,9 @@
 """The rows and variables that a model reads from a table."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from itertools import accumulate, pairwise
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,11 +14,13 @@ from leastwise.base.records import Finding
 from leastwise.formula.binding import Bound
 from leastwise.formula.design import Variable
 from leastwise.formula.tree import Name, Node
+from leastwise.kernels.threads import over_pieces, pieces
 from leastwise.tables.options import NO_OPTIONS, RowOptions, Weighting
 from leastwise.tables.screening import MOST_NAMED, row_details
 from leastwise.tables.table import Lines, lines_at, place_of
 
 Reader: TypeAlias = Array | Bound  # or anything else that can be sliced like an array
+Result = TypeVar("Result")
 _PROBE_ROWS = 64
 
 
@@ -59,11 +62,20 @@ class Sample:
         values = [read(rows) if isinstance(read, Bound) else read[rows] for read in self.readers]
         if self.keep is not None and not (kept := self.keep[rows]).all():
             indices = np.flatnonzero(kept)
-            values = [column[indices] for column in values]
+            values = [column.take(indices) for column in values]
         if weighting := self.options.weighting:
             with np.errstate(all="ignore"):
                 values[-1] = np.sqrt(values[-1]) if weighting.kind == "weights" else 1.0 / values[-1]
         return values
+
+    def over_pieces(self, work: Callable[[slice, slice], Result], width: int) -> Iterator[Result]:
+        """`work` is given some rows of the table, and the place of those kept among all that are."""
+        keep, cuts = self.keep, pieces(self.length, width)
+        counts = (cut.stop - cut.start if keep is None else int(np.count_nonzero(keep[cut])) for cut in cuts)
+        spans = {
+            cut.start: slice(*ends) for cut, ends in zip(cuts, pairwise(accumulate(counts, initial=0)), strict=True)
+        }
+        return over_pieces(lambda rows: work(rows, spans[rows.start]), self.length, width)
 
     def row_numbers(self) -> Ints:
         return self.indices() + 1 if self.numbers is None else self.kept(self.numbers)

@@ -13,7 +13,7 @@ from leastwise.base.records import Details, Finding, note
 from leastwise.base.text import listed, say
 from leastwise.formula.binding import Bound, with_units
 from leastwise.formula.tree import Name, Node, names, quote, render
-from leastwise.kernels.threads import over_pieces, pieces
+from leastwise.kernels.threads import over_parts, over_pieces, pieces
 from leastwise.tables.options import RowOptions, Weighting
 from leastwise.tables.table import Lines, Table
 
@@ -65,17 +65,18 @@ class Screen:
         self._refuse_unreadable(needed, self.keep)
 
         def mark_gaps(rows: slice) -> list[str]:
-            gaps = {name: self._columns[name].absent(rows) & self.keep[rows] for name in needed}
-            found = [name for name in needed if gaps[name].any()]
-            for name in found:
-                dropped[rows] |= gaps[name]
+            found = []
+            for name in needed:
+                if (gaps := self._columns[name].absent(rows)).any() and (gaps := gaps & self.keep[rows]).any():
+                    dropped[rows] |= gaps
+                    found.append(name)
             return found
 
-        culprits += [name for found in over_pieces(mark_gaps, len(dropped), len(needed)) for name in found]
+        culprits += [name for found in over_parts(mark_gaps, len(dropped), 1 << 18) for name in found]
         if dropped.any():
             columns = [name for name in self._columns if name in culprits]
             details = Details(**named_rows(self._table, dropped), columns=columns)
-            self.keep[dropped] = False
+            self.keep &= ~dropped
             self.findings.append(dropping(details, int(np.count_nonzero(self.keep))))
 
     def _filter(self, where: Node) -> Mask:
@@ -140,8 +141,11 @@ class Screen:
             if (bad := self.keep[rows] & ~np.isfinite(values(rows))).any():
                 raise self._not_finite(label, node, rows.start + int(bad.argmax()))
 
-        if not isinstance(node, Name) or self._columns[node.name].values.dtype.kind == "f":
-            list(over_pieces(check, len(self.keep), 1))
+        if isinstance(node, Name):  # its gaps are gone, so only an infinity can be wrong
+            given = self._columns[node.name].values
+            if given.dtype.kind != "f" or not any(np.isinf(given[rows]).any() for rows in pieces(len(given), 1)):
+                return
+        list(over_pieces(check, len(self.keep), 1))
 
     def _not_finite(self, label: str, node: Node, row: int) -> DataError:
         place = self._table.place(row)

@@ -1,7 +1,9 @@
 """One column from NumPy, pandas, polars, Arrow or a list, copied only where its type demands it."""
 
 import sys
-from dataclasses import dataclass, replace
+from bisect import bisect_left, bisect_right
+from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -13,21 +15,31 @@ from leastwise.base.errors import DataError
 from leastwise.tables import cells
 
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_MOST_CONVERTED = 1 << 18
 
 
-@dataclass(frozen=True)
 class _Pieces:
     """A polars series in several chunks or with nulls, turned into NumPy a slice at a time."""
 
-    series: pl.Series
-    dtype: Any
+    def __init__(self, series: pl.Series) -> None:
+        self._series = series
+        self._views = [] if series.has_nulls() else [chunk.to_numpy() for chunk in series.get_chunks()]
+        self._starts = [*accumulate(map(len, self._views), initial=0)]
+        self.dtype = (self._views[0] if self._views else series.clear().to_numpy()).dtype
 
     def __len__(self) -> int:
-        return len(self.series)
+        return len(self._series)
 
     def __getitem__(self, rows: Any) -> Array:
-        part = self.series[rows]
-        return (part.fill_null(0) if part.has_nulls() else part).to_numpy()
+        if not (self._views and isinstance(rows, slice)):
+            part = self._series[rows]
+            return (part.fill_null(0) if part.has_nulls() else part).to_numpy()
+        (start, stop, step), starts = rows.indices(len(self)), self._starts
+        parts = [
+            self._views[i][max(start - starts[i], (start - starts[i]) % step) : stop - starts[i] : step]
+            for i in range(bisect_right(starts, start) - 1, bisect_left(starts, stop))
+        ]
+        return parts[0] if len(parts) == 1 else np.concatenate([np.zeros(0, self.dtype), *parts])
 
 
 def is_pandas(value: object, *classes: str) -> bool:
@@ -149,7 +161,9 @@ def from_polars(name: str, series: pl.Series, as_text: bool = False) -> Column:
         raise _unusable(name, dtype)
     if series.n_chunks() == 1 and not series.has_nulls():
         return Column(name, "number", series.to_numpy())
-    return Column(name, "number", _Pieces(series, series.clear().to_numpy().dtype), cells.nulls(series))
+    if series.dtype.is_float() and series.has_nulls() and len(series) <= _MOST_CONVERTED:
+        return Column(name, "number", values := series.to_numpy(), np.isnan(values))
+    return Column(name, "number", _Pieces(series), cells.nulls(series))
 
 
 def _any(mask: Mask) -> Mask | None:

@@ -1,6 +1,8 @@
 """Taking out the rows of a table that are not data: blank rows, repeated headers, totals, and notes."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
@@ -8,7 +10,6 @@ import polars as pl
 from leastwise.base.advice import reading
 from leastwise.base.arrays import Floats, Ints, Mask
 from leastwise.base.errors import DataError
-from leastwise.base.lazy import lazy
 from leastwise.tables.cells import Style, without_marks
 from leastwise.tables.files.layout import Layout, Row, is_comment, is_rule
 from leastwise.tables.files.parts import Part
@@ -195,36 +196,44 @@ class _Values:
 
     def __init__(self, cells: pl.DataFrame, numeric: list[int], style: Style, keep: Mask) -> None:
         self._columns, self._style, self._keep = [cells.to_series(index) for index in numeric], style, keep
+        self._read: dict[int, Floats] = {}
 
-    @lazy
-    def _numbers(self) -> list[Floats]:
-        def read(column: pl.Series) -> pl.Series:
-            if column.dtype != pl.String:
-                return column
-            if re.fullmatch(ISO_TIME, column[int(self._keep.argmax())] or ""):
-                return pl.repeat(None, len(column), eager=True)
-            try:
+    def _numbers(self, index: int) -> Floats:
+        if index not in self._read:
+            self._read[index] = self._typed(self._columns[index]).cast(pl.Float64).to_numpy()
+        return self._read[index]
+
+    def _typed(self, column: pl.Series) -> pl.Series:
+        if column.dtype != pl.String:
+            return column
+        if not re.fullmatch(ISO_TIME, column[int(self._keep.argmax())] or ""):
+            with suppress(Ambiguous):
                 texts = without_marks(column).set(pl.Series(~self._keep), None)
                 return read_numerals(texts, self._style.decimal, self._style.elsewhere, False).values
-            except Ambiguous:
-                return pl.Series([None] * len(column))
-
-        return [read(column).cast(pl.Float64).to_numpy() for column in self._columns]
+        return pl.repeat(None, len(column), eager=True)
 
     def summarised(self, row: int, rows: Ints, least: int, or_mean: bool = True) -> bool:
         """Whether a row's numbers are the sums, or the means, of other rows, to the digits that it shows."""
-        given = [(values[row], values[rows]) for values in self._numbers if np.isfinite(values[row])]
-        if len(rows) < 2 or not given or (len(given) < least and not or_mean) or len(given) + or_mean < 2:
+        if len(rows) < 2:
             return False
-        for summary in (np.nansum, np.nanmean)[: 1 + or_mean]:
+
+        def agrees(value: float, others: Floats, summary: Callable[[Floats], float]) -> bool | None:
+            """None for a column that cannot tell."""
+            if not len(others := others[np.isfinite(others)]) or others.min() == others.max():
+                return None
+            decimals = len(np.format_float_positional(value).partition(".")[2])
+            slack = min(0.51 * 10.0**-decimals, 0.05 * others.std()) if or_mean else 0.0
+            return bool(abs(summary(others) - value) <= slack + 1e-9 * abs(value))
+
+        for summary in (np.sum, np.mean)[: 1 + or_mean]:
             verdicts = []
-            for value, others in given:
-                if np.isfinite(others).any() and np.nanmin(others) < np.nanmax(others):
-                    decimals = len(np.format_float_positional(value).partition(".")[2])
-                    slack = min(0.51 * 10.0**-decimals, 0.05 * np.nanstd(others)) if or_mean else 0.0
-                    verdicts.append(abs(summary(others) - value) <= slack + 1e-9 * abs(value))
-            if verdicts and all(verdicts) and len(verdicts) + or_mean > 1:
-                return True
+            for values in (one for one in map(self._numbers, range(len(self._columns))) if np.isfinite(one[row])):
+                verdicts.append(agrees(values[row], values[rows], summary))
+                if verdicts[-1] is False:
+                    break
+            else:
+                if verdicts.count(True) + or_mean > 1 and (or_mean or len(verdicts) >= least):
+                    return True
         return False
 
 
