@@ -10,10 +10,10 @@ from support.exact import rational
 import leastwise as lw
 from leastwise.kernels import routes
 from leastwise.kernels.blocks import LOAD, MULTIPLY
-from leastwise.kernels.matrices import MOMENT_ERROR
+from leastwise.kernels.matrices import MOMENT_ERROR, WORST_MOMENT_ERROR
 
 
-@pytest.mark.parametrize("length", [1, 15, 16, 511, 512, 1100])
+@pytest.mark.parametrize("length", [1, 15, 16, 511, 512, 1100, 8200])
 @pytest.mark.parametrize("compiled", [False, True])
 def test_cross_products_have_thirty_digits(length, compiled, rng):
     inputs = [rng.normal(size=length), rng.integers(2**60, 2**61, length), rng.normal(size=2 * length)[::-2]]
@@ -26,6 +26,27 @@ def test_cross_products_have_thirty_digits(length, compiled, rng):
     norms = np.sqrt(gram[0].diagonal())
     assert (np.abs(errors) <= MOMENT_ERROR / 2 * np.outer(norms, norms).ravel()).all()
     assert surveys[:2].tolist() == [[float(x.min()) for x in inputs], [float(x.max()) for x in inputs]]
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_cross_products_of_awkward_columns(compiled, rng):
+    """Rounding that is all one way, one value that dwarfs the rest, and values of every size."""
+    length = 8192
+    lone = np.append(rng.uniform(size=length - 1) * 1e-9, 3.0)
+    inputs = [np.full(length, 1 / 3), np.full(length, 1 - 2.0**-53), lone, 10 ** rng.uniform(-30, 30, length)]
+    steps = np.array([(LOAD, row + 1, row, 0) for row in range(4)])
+    recipe = routes.Recipe(steps, np.array([[1.0] * 4, [0.0] * 4]), 5, 5)
+    gram = routes.cross_products(inputs, recipe, routes.NO_TRANSFORM, compiled)[0][:, 1:, 1:]
+    columns, norms = np.array([*map(rational, inputs)]), np.sqrt(gram[0].diagonal())
+    errors = (rational(gram[0].ravel()) + rational(gram[1].ravel()) - (columns @ columns.T).ravel()).astype(float)
+    assert (np.abs(errors) <= WORST_MOMENT_ERROR / 2 * np.outer(norms, norms).ravel()).all()
+
+
+def test_a_repeated_value_in_two_units_is_aliased(route, rng):
+    is_on, y = np.arange(4096) > 0, rng.normal(size=4096)
+    for first, second in rng.uniform(0.1, 10, (400, 2)):
+        fit = lw.linear("y ~ 0 + u + v", {"u": is_on * first, "v": is_on * second, "y": y})
+        assert fit.estimates[0] == pytest.approx(y[1:].mean() / first, rel=1e-12) and np.isnan(fit.estimates[1])
 
 
 def test_threads_do_not_change_a_bit(rng, monkeypatch):

@@ -11,6 +11,7 @@ from itertools import pairwise
 
 from cyclopts import App, CycloptsError, Parameter
 
+from leastwise.base import waiting
 from leastwise.base.advice import given_arguments, on_command_line
 from leastwise.base.errors import LeastwiseError
 from leastwise.base.language import current_language, speaking
@@ -84,6 +85,7 @@ def main() -> None:
     gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    waiting.listeners.append(_complain)
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()

@@ -10,19 +10,19 @@ import numpy as np
 
 from leastwise.base.arrays import Floats, Ints, Wide
 from leastwise.kernels.matrices import multiply_into
-from leastwise.kernels.portable import add_cross_products, load_input, survey_row
+from leastwise.kernels.portable import add_cross_products, block_rows, load_input, survey_row
 from leastwise.kernels.twofloat import add, multiply, span
 
 LOAD = 0  # input a, scaled and shifted
 INDICATE = 1  # whether row a equals the number b
 MULTIPLY = 2  # row a times row b
 
-BLOCK_ROWS = 512
+BLOCK_ROWS = 512  # in compiled code
 PADDING = 16  # the widest vector; it also keeps the block's rows from competing for the same cache sets
 
 
 def new_block(rows: int, length: int) -> Wide:
-    width = (min(length, BLOCK_ROWS) // PADDING + 1) * PADDING
+    width = (min(length, block_rows()) // PADDING + 1) * PADDING
     size = 2 * (rows + 1) * width  # the spare row completes the last pair of rows
     memory = np.zeros(size + 8)
     start = 8 - np.int64(memory.ctypes.data) % 64 // 8  # so that no vector straddles two cache lines
@@ -86,8 +86,8 @@ def accumulate(
     size = combined or size
     block, image = new_block(rows, length), new_block(combined, length)
     gram, norms, surveys = np.zeros((2, size, size)), np.zeros((size + 1,)), new_surveys(rescale.shape[1])
-    for start in range(0, length, BLOCK_ROWS):
-        count = min(BLOCK_ROWS, length - start)
+    for start in range(0, length, block_rows()):
+        count = min(block_rows(), length - start)
         has_low = fill_block(block, inputs, start, count, steps, rescale, surveys)
         multiply_into(image, transform, block, count)
         add_cross_products(gram, image if combined else block, count, has_low or combined > 0, norms)
@@ -104,8 +104,8 @@ def project(inputs: Any, length: int, steps: Ints, rescale: Floats, rows: int, t
     combined = transform.shape[1]
     block, image = new_block(rows, length), new_block(combined, length)
     out, surveys = np.empty((combined, length)), new_surveys(rescale.shape[1])
-    for start in range(0, length, BLOCK_ROWS):
-        count = min(BLOCK_ROWS, length - start)
+    for start in range(0, length, block_rows()):
+        count = min(block_rows(), length - start)
         has_low = fill_block(block, inputs, start, count, steps, rescale, surveys)
         multiply_into(image, transform, block, count)
         for row in range(combined):

@@ -10,9 +10,11 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import overload
 
 from leastwise.base.arrays import Array, Inputs, Ints
+from leastwise.base.waiting import announce_compiling
 from leastwise.kernels import blocks, groups, hashing, inversions, lanes, matrices, native, portable, scatter, twofloat
 
 _MODULES = (twofloat, matrices, portable, blocks, native)
@@ -20,6 +22,16 @@ _SOURCES = [Path(inspect.getfile(module)) for module in (*_MODULES, lanes, inver
 # Numba's cache notices changes only to the file of the function called, so the others go into the function's name.
 _DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 _OPTIONS = {"error_model": "numpy"}
+
+
+class _Announcer(event.Listener):
+    """Numba reports only what it must compile, and not what it finds in its cache."""
+
+    def on_start(self, _: object) -> None:
+        announce_compiling()
+
+    def on_end(self, _: object) -> None:
+        pass
 
 
 def _allow_calls(function: Callable[..., Any]) -> None:
@@ -42,6 +54,7 @@ for _module in _MODULES:
         if _function.__module__ == _module.__name__:
             _allow_calls(_function)
 
+event.register("numba:compile", _Announcer())
 accumulate = _compile(blocks.accumulate)
 project = _compile(blocks.project)
 accumulate_groups = _compile(scatter.accumulate_groups)

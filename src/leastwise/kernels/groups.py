@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from leastwise.base.arrays import Array, Floats, Ints, Wide
-from leastwise.kernels.blocks import BLOCK_ROWS, clear_low_parts, fill_block, new_block, new_surveys
+from leastwise.kernels.blocks import clear_low_parts, fill_block, new_block, new_surveys
+from leastwise.kernels.portable import block_rows
 from leastwise.kernels.twofloat import add_product, span
 
 
@@ -15,8 +16,8 @@ def project_groups(
     """As `blocks.project`, with a transform for each group."""
     block, surveys = new_block(rows, length), new_surveys(rescale.shape[1])
     out = np.empty((transforms.shape[2], length))
-    for start in range(0, length, BLOCK_ROWS):
-        count, own = min(BLOCK_ROWS, length - start), codes[start:]
+    for start in range(0, length, block_rows()):
+        count, own = min(block_rows(), length - start), codes[start:]
         has_low = fill_block(block, inputs, start, count, steps, rescale, surveys)
         for i in span(0, count):
             for row in range(len(out)):

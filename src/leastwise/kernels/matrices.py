@@ -5,8 +5,9 @@ import numpy as np
 from leastwise.base.arrays import Floats, Wide
 from leastwise.kernels.twofloat import add_product, divide, span
 
-# A bound on the error of a cross-product, relative to the two columns' norms. About 1e-30 is typical.
-MOMENT_ERROR = 2.0**-96
+# Bounds on the error of a cross-product, relative to the two columns' norms: for values that vary, and for a value
+# that repeats, so that its roundings all go one way. About 1e-30 is typical.
+MOMENT_ERROR, WORST_MOMENT_ERROR = 2.0**-96, 2.0**-89
 
 
 def add_row(out: Wide, target: int, factor: float, low: float, rows: Wide, source: int, start: int, stop: int) -> None:
@@ -55,7 +56,7 @@ def orthogonalise(grams: Wide, sizes: Floats, noises: Floats) -> tuple[Wide, Wid
             figures[member, 2, j] = noise
             if error > 0.0 and square + error > noise * noise:
                 figures[member, 3, j] = error / max(square, error)
-            if square <= max(error, noise * noise):
+            if square <= max(WORST_MOMENT_ERROR * size * size, noise * noise):
                 continue
             figures[member, 0, j] = square
             for later in range(j + 1, count):

@@ -7,6 +7,7 @@ import numpy as np
 
 from leastwise.base.arrays import Floats, Wide
 from leastwise.kernels import lanes
+from leastwise.kernels.blocks import BLOCK_ROWS
 from leastwise.kernels.lanes import DOUBLE_WIDTH, WIDTH, broadcast, fma, load, opaque, read, total
 from leastwise.kernels.portable import split_integer
 from leastwise.kernels.twofloat import add
@@ -16,6 +17,10 @@ _PANEL = 32
 
 # Inputs arrive as rows of (address, stride, kind), so that one compiled function reads every layout in place.
 KINDS = {np.dtype(np.float64): 0, np.dtype(np.float32): 1, np.dtype(np.int32): 2, np.dtype(np.int64): 3}
+
+
+def block_rows() -> int:
+    return BLOCK_ROWS
 
 
 def two_product(a: Any, b: Any) -> Any:

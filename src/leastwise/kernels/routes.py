@@ -8,11 +8,12 @@ import numpy as np
 
 from leastwise.base.arrays import Array, Floats, Inputs, Ints, Wide
 from leastwise.kernels import blocks, groups, matrices
+from leastwise.kernels.portable import block_rows
 from leastwise.kernels.twofloat import add
 
 NO_TRANSFORM = np.zeros((2, 0, 0))
 _PATIENCE = 0.25  # seconds of NumPy work; loading Numba takes about twice as long
-_CALL, _ELEMENT = 3e-5, 2e-8  # seconds for one two-float operation under NumPy, and for each element in it
+_CALL, _ELEMENT = 3e-5, 1.2e-8  # seconds for one two-float operation under NumPy, and for each element in it
 _spent = 0.0
 
 
@@ -41,7 +42,12 @@ def worth_compiling(calls: float, elements: float) -> bool:
 
 def worth_compiling_pass(length: int, operations: float) -> bool:
     """The same for a pass over `length` rows that does so many operations on each."""
-    return worth_compiling((length // blocks.BLOCK_ROWS + 1) * operations**0.5 * 3, length * operations)
+    return worth_compiling((length // block_rows() + 1) * operations, length * operations)
+
+
+def worth_compiling_products(length: int, size: int) -> bool:
+    """The same for the cross-products of so many columns."""
+    return worth_compiling(length // block_rows() + 3 + size / 2, length * (size + size * size / 30))
 
 
 def cross_products(inputs: Inputs, recipe: Recipe, transform: Wide, compiled: bool) -> tuple[Wide, Floats]:
@@ -59,7 +65,7 @@ def row_products(matrix: Floats) -> Wide:
     size, length = matrix.shape
     steps = np.array([(blocks.LOAD, row + 1, row, 0) for row in range(size)], np.int64)
     recipe = Recipe(steps, np.array([[1.0] * size, [0.0] * size]), size + 1, size + 1)
-    return cross_products(matrix, recipe, NO_TRANSFORM, worth_compiling_pass(length, size * size / 2))[0][:, 1:, 1:]
+    return cross_products(matrix, recipe, NO_TRANSFORM, worth_compiling_products(length, size))[0][:, 1:, 1:]
 
 
 def combine(inputs: Inputs, recipe: Recipe, transform: Wide, compiled: bool) -> Floats:

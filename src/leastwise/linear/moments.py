@@ -69,7 +69,11 @@ def measure(sample: Sample, basis: Basis, transform: Wide = routes.NO_TRANSFORM)
     """With a `transform`, the cross-products are those of its combinations of the internal columns."""
     recipe = basis.recipe(weighted=True)
     # Borrowed rows are verified later by their checksums, which only one route can reproduce.
-    compiled = not sample.owned or routes.worth_compiling_pass(sample.count, recipe.size * (recipe.size + 1) / 2)
+    compiled = (
+        not sample.owned
+        or routes.worth_compiling_products(sample.count, recipe.size)
+        or (transform.size > 0 and routes.worth_compiling_pass(sample.count, int(np.count_nonzero(transform[0]))))
+    )
 
     def of_piece(rows: slice) -> Moments:
         inputs = sample.inputs(rows)
