@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import kinds
 from support.reference import close
 
 import leastwise as lw
@@ -15,7 +16,7 @@ DATA = {
     "y": [2.1, 3.4, 1.9, 2.8, None, 2.6, 3.9, 5.8, 3.1, 4.4, 7.7, 4.9],
     "w": [1, 2, 1, 0.5, 1, 1, 3, 1, 1, 2, 1, 1],
 }
-VERSION_1 = Path(__file__).with_name("linear_version_1.json")
+VERSION_1 = Path(__file__).with_name("version_1")
 
 
 @pytest.fixture
@@ -38,11 +39,24 @@ def test_a_loaded_fit_is_the_same_to_the_last_bit(fit, saved):
 
 
 def test_version_1_still_opens(fit):
-    old = lw.load(VERSION_1)
-    assert json.loads(VERSION_1.read_text())["format_version"] == 1
+    old = lw.load(VERSION_1 / "linear_with_categories.json")
     close(old.predict(DATA).to_numpy(), fit.predict(DATA).to_numpy(), 1e-14)
     close(old.residuals(DATA), fit.residuals(), 1e-13)
     assert str(old) == str(fit)
+
+
+@pytest.mark.parametrize("name", [*kinds.FITS, *kinds.GROUPS, "accumulator"])
+def test_every_kind_of_version_1_opens_whole(name):
+    path = VERSION_1 / f"{name}.json"
+    assert json.loads(path.read_text())["format_version"] == 1
+    old, new = lw.load(path), (kinds.FITS | kinds.GROUPS | kinds.OTHERS)[name](kinds.DATA)
+    if name == "accumulator":
+        old, new = old.update(kinds.DATA).fit(), new.update(kinds.DATA).fit()
+    assert (type(old), old.formula, old.terms) == (type(new), new.formula, new.terms)
+    assert [one.code for one in old.findings] == [one.code for one in new.findings]
+    close(old.predict(kinds.DATA).to_numpy(), new.predict(kinds.DATA).to_numpy(), 1e-8)
+    limits = ["estimate", "conf_low", "conf_high"]
+    close(old.coefficients[limits].to_numpy(), new.coefficients[limits].to_numpy(), 1e-8)
 
 
 def test_rows_must_be_given_again(fit, saved):

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -104,3 +105,11 @@ def test_more_results(command, options, keys):
     arguments = ["fit", reference.data("categorical_toothgrowth"), "len ~ dose", *options.split()]
     assert command(*arguments)[0] == 0
     assert set(keys.split()) <= set(json.loads(command(*arguments, "--json")[1]))
+
+
+def test_a_wait_for_the_compiler_is_explained_once(csv, tmp_path):
+    path = csv("x,y\n" + "".join(f"{x},{x + x * x % 7}\n" for x in range(1500)))
+    arguments = [sys.executable, "-m", "leastwise", "compare", path, "--method", "theil-sen", "--json"]
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    first, second = (subprocess.run(arguments, capture_output=True, text=True, env=environment) for _ in range(2))
+    assert (first.stderr.count("Compiling"), second.stderr, first.stdout) == (1, "", second.stdout)

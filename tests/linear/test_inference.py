@@ -138,3 +138,10 @@ def test_the_mean_alone():
     close([*fit.estimates, *fit.std_errors], [3, stats.sem([1, 2, 6])])
     assert fit.predict({"other": [1, 2]})["fit"].to_list() == [3, 3]
     assert "y = 3" in str(fit)
+
+
+def test_a_long_prediction_with_gaps_and_weights_is_that_of_its_rows(rng):
+    x = rng.uniform(1, 9, 100_003)
+    fit = lw.linear("y ~ x", {"x": x[:50], "y": x[:50] + rng.normal(size=50)}, weights="1/x")
+    x[rng.random(len(x)) < 0.1] = np.nan
+    assert fit.predict(x)[::997].equals(fit.predict(x[::997]))

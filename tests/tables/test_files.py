@@ -28,6 +28,7 @@ SPACES = """\
 """
 SAME = {
     "blank lines and trailing separators": "\n\nx,y,,\n" + ROWS.replace("\n", ",,\n\n") + ",,,\n",
+    "tabs, with a gap beside a numbered label": "Spring test\nx\tremark\tz\ty\n" + ROWS.replace(",", "\tlot 7\t\t"),
     "old Mac": ("x,y\n" + ROWS).replace("\n", "\r"),
     "titles": 'Spring test\nOperator:,Li\nDate,2026-01-05\n"Run 4, room 2"\n\nx,y\n' + ROWS,
     "many settings above": "".join(f"setting {name},{value}\n" for value, name in enumerate("abcdefgh"))
@@ -296,3 +297,9 @@ def test_other_archives_are_not_workbooks(tmp_path):
         archive.writestr("a.txt", "x")
     with pytest.raises(lw.DataError, match="not a workbook"):
         lw.read(tmp_path / "a.xlsx")
+
+
+def test_a_row_of_rising_numbers_and_a_remark_is_no_header(csv):
+    remarks = ["ok"] * 17 + ["4", "2.5", "ok"]
+    path = csv("x;y;remark\n" + "".join(f"{x};{3 * x - 20};{remark}\n" for x, remark in enumerate(remarks)))
+    assert lw.read(path).to_polars()["x"].to_list() == list(range(20))

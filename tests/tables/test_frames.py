@@ -159,3 +159,11 @@ def test_texts_whose_hashes_collide_stay_apart(monkeypatch):
     monkeypatch.setattr(pl.Series, "hash", lambda texts, seed: real(texts, seed) * min(seed, 1))
     codes, distinct = numbered_texts(texts := pl.Series(["a", "b", None, "a"]))
     assert distinct.gather(codes).equals(texts)
+
+
+@pytest.mark.parametrize("unit", ["D", "h", "s", "ns"])
+def test_numpy_times_of_any_unit_are_passed_on(unit):
+    days = np.array(["2026-01-05", "2026-01-06"] * 3, f"M8[{unit}]")
+    data = {"day": days, "x": [1, 1, 2, 2, 3, 3], "y": [2.1, 1.9, 4.2, 3.9, 6.1, 6.0]}
+    assert lw.calibrate("y ~ x", data).quantify(data)["day"].dt.day().to_list() == [5, 6] * 3
+    assert lw.linear_by("y ~ x", data, by="day").statistics["day"].dt.day().to_list() == [5, 6]

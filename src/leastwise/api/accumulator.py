@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from leastwise.api import stored
+from leastwise.api.forks import relayed_class
 from leastwise.api.inputs import plan_for
 from leastwise.api.linear_fit import LinearFit
 from leastwise.api.model_file import write_model
@@ -26,6 +27,7 @@ from leastwise.tables.sources import open_table
 from leastwise.tables.writing import PathLike
 
 
+@relayed_class
 class Accumulator:
     """Takes rows in batches, keeps only their moments, and gives at any time the fit to all of them.
 

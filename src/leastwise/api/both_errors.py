@@ -6,6 +6,7 @@ from math import inf
 from numbers import Integral, Real
 from typing import Any
 
+from leastwise.api.forks import relayed
 from leastwise.api.inputs import one_predictor, open_inputs
 from leastwise.api.line_fit import LineFit
 from leastwise.base.errors import FormulaError, OptionError
@@ -80,6 +81,7 @@ def _interval(interval: str, seed: Any) -> tuple[str, int]:
     return one_of("interval", interval, ("jackknife", "analytic", "bootstrap")), int(seed)
 
 
+@relayed
 def deming(
     formula: Any = None,
     data: Any = None,
@@ -152,11 +154,13 @@ def deming(
     return job.fit(method)
 
 
+@relayed
 def orthogonal(formula: Any = None, data: Any = None, **options: Any) -> LineFit:
     """The line nearest to the points at right angles: `deming` with a ratio of 1. x and y must share their units."""
     return deming(formula, data, x_to_y_variance=1.0, **options)
 
 
+@relayed
 def geometric_mean(
     formula: Any = None,
     data: Any = None,
@@ -174,6 +178,7 @@ def geometric_mean(
     return job.fit(lambda pairs: fit_deming(pairs, "geometric-mean", None, False, *_interval(interval, seed)))
 
 
+@relayed
 def york(
     formula: Any = None,
     data: Any = None,
@@ -202,6 +207,7 @@ def york(
     return _Job((formula, data, x, y), where, exclude, level, extras).fit(lambda pairs: fit_york(pairs, scale_errors))
 
 
+@relayed
 def passing_bablok(
     formula: Any = None,
     data: Any = None,
@@ -221,6 +227,7 @@ def passing_bablok(
     return job.fit(lambda pairs: fit_ranks(pairs, "passing-bablok", job.level))
 
 
+@relayed
 def theil_sen(
     formula: Any = None,
     data: Any = None,
@@ -236,6 +243,7 @@ def theil_sen(
     return job.fit(lambda pairs: fit_ranks(pairs, "theil-sen", job.level))
 
 
+@relayed
 def wald_line(
     formula: Any = None,
     data: Any = None,

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from leastwise.api import stored
+from leastwise.api.forks import relayed
 from leastwise.api.inputs import prepare
 from leastwise.api.linear_fit import LinearFit
 from leastwise.api.plain import plain
@@ -163,6 +164,7 @@ def _settings(tolerance: Any, alpha: Any, k: Any, readings: Any) -> dict[str, An
     return {"tolerance": float(tolerance), "_recipe": (float(alpha), float(k), check_readings(readings))}
 
 
+@relayed
 def calibrate(
     formula: Any = None,
     standards: Any = None,
@@ -251,6 +253,7 @@ def _chosen(fits: dict[str, Calibration], is_automatic: bool, levels: int) -> Ca
     return fit._with(_model=model, findings=model.findings, _candidates=rows)
 
 
+@relayed
 def standard_addition(fit: LinearFit, level: float | None = None, interval: str = "fieller") -> pl.DataFrame:
     """The amount in a specimen to which known amounts were added: how far before 0 the line meets the axis.
 

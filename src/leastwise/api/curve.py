@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.api.curve_fit import CurveFit
+from leastwise.api.forks import relayed
 from leastwise.api.inputs import one_predictor, open_inputs
 from leastwise.api.linearised_fit import LinearisedFit
 from leastwise.api.ranking import Ranking
@@ -114,6 +115,7 @@ def curve_job(
     return CurveJob(formula, table.path, bool(linearise), is_relative, level, named, constraints, request), assumptions
 
 
+@relayed
 def curve(
     formula: Any = None,
     data: Any = None,
@@ -179,6 +181,7 @@ def _no_parameters(parameters: Iterable[str]) -> FormulaError:
     )
 
 
+@relayed
 def choose_curve(
     formula: Any = None,
     data: Any = None,

@@ -10,6 +10,7 @@ import polars as pl
 from leastwise.api import stored
 from leastwise.api.curve import CurveJob, curve_job
 from leastwise.api.curve_fit import CurveFit
+from leastwise.api.forks import relayed
 from leastwise.api.group_fits import GroupFits
 from leastwise.api.inputs import as_given, group_keys, key_names, open_inputs, with_keys_reserved
 from leastwise.api.linearised_fit import LinearisedFit
@@ -193,6 +194,7 @@ class CurveGroupFits(GroupFits):
         return cls(_keys=keys, _results=results, _fits=fits.__getitem__, _path=None, **given)
 
 
+@relayed
 def curve_by(
     formula: Any = None,
     data: Any = None,

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NoReturn, Self
 
 import polars as pl
 
+from leastwise.api.forks import relayed_class
 from leastwise.api.model_file import write_model
 from leastwise.api.plain import plain
 from leastwise.base.arrays import Floats, read_only
@@ -22,6 +23,7 @@ from leastwise.report.terminal import as_text
 from leastwise.tables.writing import PathLike
 
 
+@relayed_class
 class Immutable:
     def __setattr__(self, name: str, value: object = None) -> NoReturn:
         raise AttributeError(f"A {type(self).__name__} cannot be changed.")

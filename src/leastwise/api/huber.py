@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from leastwise.api.design_fit import DesignFit
+from leastwise.api.forks import relayed
 from leastwise.api.inputs import prepare
 from leastwise.api.stored import store
 from leastwise.base.arrays import Floats
@@ -49,6 +50,7 @@ class HuberFit(DesignFit):
         return super().restored(saved)._with(scale=float(saved["scale"]), tuning=float(saved["tuning"]))
 
 
+@relayed
 def huber(
     formula: Any = None,
     data: Any = None,

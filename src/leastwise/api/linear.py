@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from leastwise.api.forks import relayed
 from leastwise.api.inputs import job_for, open_inputs, open_stream
 from leastwise.api.linear_fit import LinearFit
 from leastwise.api.streamed_fit import StreamedFit
@@ -9,6 +10,7 @@ from leastwise.linear.distributions import check_level
 from leastwise.robust.covariance import parse_request, with_covariance
 
 
+@relayed
 def linear(
     formula: Any = None,
     data: Any = None,

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from leastwise.api.forks import relayed
 from leastwise.api.group_fits import GroupFits
 from leastwise.api.inputs import as_given, group_keys, job_for, key_names, open_inputs, open_stream, with_keys_reserved
 from leastwise.api.linear_fit import LinearFit
@@ -91,6 +92,7 @@ def _wanted(digest: Digest, moments: GroupMoments) -> Ints | None:
     return np.flatnonzero(moments.counts) if digest.options.where and not moments.counts.all() else None
 
 
+@relayed
 def linear_by(
     formula: Any = None,
     data: Any = None,

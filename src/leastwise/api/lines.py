@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from leastwise.api.forks import relayed, relayed_class
 from leastwise.api.inputs import open_inputs, prepare
 from leastwise.api.linear_fit import LinearFit
 from leastwise.base.names import find_column
@@ -18,6 +19,7 @@ from leastwise.robust.covariance import parse_request, with_covariance
 from leastwise.selection.nested import by_groups, sharing_table
 
 
+@relayed_class
 @dataclass(frozen=True, eq=False, repr=False)
 class LineComparison:
     """`table` tests each thing that the groups might share; a small p-value says that they do not.
@@ -37,6 +39,7 @@ class LineComparison:
         return f"{self.fit}\n\n{as_text(self.document())}"
 
 
+@relayed
 def compare_lines(
     formula: str | None,
     data: Any,

@@ -6,6 +6,7 @@ from leastwise.api.accumulator import Accumulator
 from leastwise.api.calibration import Calibration
 from leastwise.api.curve_by import CurveGroupFits
 from leastwise.api.curve_fit import CurveFit
+from leastwise.api.forks import relayed
 from leastwise.api.huber import HuberFit
 from leastwise.api.line_fit import LineFit
 from leastwise.api.linear_by import LinearGroupFits
@@ -15,6 +16,7 @@ from leastwise.api.model_file import read_model
 from leastwise.tables.writing import PathLike
 
 
+@relayed
 def load(path: PathLike) -> Any:
     """Open a fit that `save` or `--save` wrote. It has no rows, so its per-row methods need `data=`."""
     return read_model(

@@ -8,6 +8,7 @@ import polars as pl
 
 from leastwise.api.curve_fit import CurveFit
 from leastwise.api.fit import Findings, Immutable
+from leastwise.api.forks import relayed
 from leastwise.api.reporting import language, rendered_report
 from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding
@@ -80,6 +81,7 @@ class Ranking(Immutable):
         return as_text([*self.document(), *self.best.document(), *self.best.verdict()[0]])
 
 
+@relayed
 def shapes() -> pl.DataFrame:
     """The catalogue: each curve's name, equation and domain, and whether it can be straightened.
 

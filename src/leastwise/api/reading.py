@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from leastwise.api.forks import relayed, relayed_class
 from leastwise.tables.files.opening import open_file
 from leastwise.tables.files.options import ReadOptions
 from leastwise.tables.table import Table
 from leastwise.tables.writing import PathLike
 
+relayed_class(Table)
 
+
+@relayed
 def read(
     path: PathLike,
     *,

@@ -12,7 +12,7 @@ from leastwise.tables.drawing import replay
 from leastwise.tables.frames import Frame, open_frame
 from leastwise.tables.options import NO_OPTIONS
 
-with needs_extra("sklearn"):
+with needs_extra("sklearn", "scikit-learn"):
     from sklearn.base import BaseEstimator, RegressorMixin
     from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 

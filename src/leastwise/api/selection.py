@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import polars as pl
 
+from leastwise.api.forks import relayed_class
 from leastwise.base.errors import OptionError
 from leastwise.base.names import one_of
 from leastwise.linear.model import LinearModel
@@ -22,6 +23,7 @@ from leastwise.selection.subsets import best_subsets
 Chosen = TypeVar("Chosen")
 
 
+@relayed_class
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection(Generic[Chosen]):
     """`table` lists the steps taken, or the subsets with the best first. `best` is the chosen fit, on the same rows."""

@@ -55,11 +55,13 @@ class ConvergenceError(LeastwiseError):
 
 
 @contextmanager
-def needs_extra(name: str) -> Iterator[None]:
+def needs_extra(name: str, packages: str) -> Iterator[None]:
     """Around the import of a library that is optional."""
     try:
         yield
     except ImportError:
         raise UnavailableError(
-            'This needs an extra. In the leastwise folder, run: pip install ".[{name}]"', name=name
+            'This needs an extra. Run: pip install {packages} (or, in a clone: pip install ".[{name}]")',
+            packages=packages,
+            name=name,
         ) from None

@@ -69,7 +69,7 @@ def _unreadable(number: int, part: Any) -> str | None:
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
-    with needs_extra("dask"):
+    with needs_extra("dask", '"dask[dataframe,distributed]" pyarrow'):
         from distributed import Client
     try:
         client: Any = Client(address, timeout=_CONNECT_SECONDS)

@@ -46,6 +46,9 @@ class CurveModel:
     inverse: Node | None
     findings: tuple[Finding, ...]
 
+    def __post_init__(self) -> None:
+        self.influences = np.ascontiguousarray(self.influences)  # as when loaded, or products differ in the last bit
+
     @property
     def predictors(self) -> tuple[str, ...]:
         return names(*(variable.node for variable in self.variables[:-1]))

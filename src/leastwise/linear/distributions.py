@@ -72,8 +72,8 @@ def ratio(top: Any, bottom: Any) -> Any:
 
 def hypotenuse(first: Any, second: Any) -> Any:
     """`np.hypot`, which is ten times slower than the plain formula, and needed only where squares leave the range."""
-    if np.size(first) < 300:
-        return np.hypot(first, second)
     with np.errstate(over="ignore", under="ignore"):
         result = np.sqrt(first * first + second * second)
-    return result if np.fmin.reduce(result) > 1e-140 and np.fmax.reduce(result) < 1e140 else np.hypot(first, second)
+    if np.fmin.reduce(result, initial=1.0) > 1e-140 and np.fmax.reduce(result, initial=1.0) < 1e140:
+        return result
+    return np.where((result > 1e-140) & (result < 1e140), result, np.hypot(first, second))

@@ -16,7 +16,7 @@ _TEXT_WIDTH = 166  # millimetres
 
 
 def as_word(blocks: Sequence[Block]) -> bytes:
-    with needs_extra("word"):
+    with needs_extra("word", "python-docx"):
         import docx
     from docx.shared import Mm, Pt
 

@@ -11,7 +11,7 @@ from leastwise.base.arrays import Floats
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError
 from leastwise.base.text import quoted
-from leastwise.tables.series import is_pandas
+from leastwise.tables.series import is_pandas, to_column, to_series
 from leastwise.tables.table import Table
 
 # Inputs up to this many cells are copied; larger ones are read in place, and verified if they are read again.
@@ -35,14 +35,14 @@ class Frame(Table):
         return self.original(name).cast(pl.String)
 
     def original(self, name: str) -> pl.Series:
-        return pl.Series(self._get(self._positions[name]))
+        return _as_polars(self._get(self._positions[name]))
 
     def key_type(self, name: str) -> Any:
         """Dates and truth values are held as times and numbers, so their types must be given back."""
         values = self._get(self._positions[name])[:1]
         if is_pandas(values, "Series", "Index"):
             values = values.tolist()
-        return pl.Series(values).dtype
+        return _as_polars(values).dtype
 
     def beside(self, name: str, values: Any, as_text: bool = False) -> Column:
         if self.index is not None and is_pandas(values, "Series") and not values.index.equals(self.index):
@@ -52,6 +52,11 @@ class Frame(Table):
                 name=name,
             )
         return super().beside(name, values, as_text)
+
+
+def _as_polars(values: Any) -> pl.Series:
+    is_coarse = isinstance(values, np.ndarray) and values.dtype.kind in "mM" and values.dtype != "M8[D]"
+    return to_series(to_column("", values)) if is_coarse else pl.Series(values)
 
 
 class Matrix(Table):

@@ -118,7 +118,7 @@ class Table(ABC):
             column = self.column(name, name in self.keys_among([name]))
         except DataError:
             return self.spelt(name)
-        return self.spelt(name) if column.unreadable is not None else to_series(column)
+        return self.spelt(name).replace("", None) if column.unreadable is not None else to_series(column)
 
     def joined(self, results: pl.DataFrame) -> pl.DataFrame:
         """The table's own columns, followed by some results."""

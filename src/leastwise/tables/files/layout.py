@@ -15,7 +15,7 @@ from leastwise.tables.files.parts import Part
 from leastwise.tables.vocabulary import RULE, is_text, is_unit, is_value, matches
 
 _ROWS_LOOKED_AT = 300
-_NO_RESULT = r"(?i)^(?:n\.?d\.?|bdl|[<>].*|err(?:or)?|ovf|overflow|missing|none|未检出|\?+|[-\d.,]+)$"
+_NO_RESULT = r"(?i)^(?:n\.?d\.?|bdl|[<>].*|err(?:or)?|inf(?:inity)?|ovf|overflow|missing|none|未检出|\?+|[-\d.,]+)$"
 Row = list[str]
 
 
@@ -46,11 +46,11 @@ def is_rule(row: Row) -> bool:
     return any(matches(RULE, cell) for cell in row) and all(not cell or set(cell) <= set("-=_+|:*─━ ") for cell in row)
 
 
-def _heads(row: Row, numeric: Sequence[int]) -> bool:
-    """Whether a row could name these columns."""
+def _heads(row: Row, numeric: Sequence[int], is_amid_table: bool) -> bool:
+    """Whether a row could name these columns. Amid a table, rising numbers are data."""
     named = [cell for cell in (row[index] for index in numeric) if is_text(cell) and not matches(_NO_RESULT, cell)]
     return (2 * len(named) > len(numeric) - (len(numeric) > 2) and not is_rule(row)) or (
-        bool(named) and _is_numbered(row, numeric)
+        bool(named) and not is_amid_table and _is_numbered(row, numeric)
     )
 
 
@@ -136,7 +136,9 @@ def _find_header(
             and not runs
             and 0 < len([i for i in usual if is_text(row[i])]) == len(usual) - len(valued[index])
         )
-        if (_heads(row, usual) and not set(usual) <= set(valued[index])) or (
+        is_amid_table = (current is not None or bool(runs)) and any(rows[index - 1]) and tuple(row) not in seen
+        is_bad_cell = is_amid_table and len(usual) == 1 and current is not None and current in runs
+        if (_heads(row, usual, is_amid_table) and not is_bad_cell and not set(usual) <= set(valued[index])) or (
             is_mixed and current is None and _is_short_name(row, usual)
         ):
             is_units = current is not None and current not in runs and _are_units(row, rows[current], usual)

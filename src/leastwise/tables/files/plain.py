@@ -90,8 +90,14 @@ class _PlainTable(FileTable):
         for wanted, marks in attempts:
             with suppress(pl.exceptions.PolarsError):
                 self._cells = self._read(wanted, marks)
-                return self._cells.height == count
+                return self._cells.height == count and (marks is None or self._restore_marks())
         return False
+
+    def _restore_marks(self) -> bool:
+        """Text keeps its spelling. False if a row has nothing but marks, since it would pass for a blank line."""
+        is_empty = self._cells.select(pl.all_horizontal(pl.all().is_null())).to_series()
+        self._cells = self._cells.with_columns(self._texts[one.name] for one in self._cells if one.dtype == pl.String)
+        return not is_empty.any()
 
     def _read(self, types: list[Any], marks: list[str] | None) -> pl.DataFrame:
         content = self._content

@@ -136,6 +136,15 @@ def _merit(rows: Sequence[Sequence[str]]) -> float:
     return share + 0.3 * count / len(data) + 0.25 * has_header + 0.1 * (common > 1)
 
 
+def _is_tabbed(lines: Sequence[str]) -> bool:
+    """Whether most lines have the same number of tabs, with never two values between them."""
+    tabs, count = Counter(line.count("\t") for line in lines).most_common(1)[0]
+    rows = [line.split("\t") for line in lines if line.count("\t") == tabs]
+    cells = (cell.strip() for row in rows for cell in row)
+    is_crowded = any(sum(map(is_value, cell.split())) > 1 and not is_value(cell) for cell in cells)
+    return tabs > 0 and 2 * count > len(lines) and all(rows[0][1:]) and not is_crowded
+
+
 def find_separator(lines: Sequence[str]) -> str:
     """A space stands for columns set apart by spaces."""
     lines = [line[:2000] for line in (*lines[:60], *lines[60:400:17]) if line.strip()]
@@ -147,7 +156,7 @@ def find_separator(lines: Sequence[str]) -> str:
             except DataError:  # that is reported later, if this is the separator
                 rows = [line.split(separator) for line in lines]
             merits[separator] = _merit(rows) or 1e-6 * sum(separator in line for line in lines)
-    if max(merits.values(), default=0.0) < 1.6:
+    if max(merits.values(), default=0.0) < 1.6 and not ("\t" in merits and _is_tabbed(lines)):
         merits[" "] = _merit([*map(Aligned(lines), lines)]) * any(len(line.split()) > 1 for line in lines)
         merits["\x1f"] = _merit([[line.strip().strip('"')] for line in lines]) + 1e-7  # one column
     return max(merits, key=merits.__getitem__)

@@ -19,7 +19,7 @@ from leastwise.tables.files.parts import Part, Sheet, is_text_type
 from leastwise.tables.files.separators import Aligned, delimited, find_separator
 from leastwise.tables.vocabulary import MISSING_MARKS
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 MOST_LINE_BYTES = 1 << 24
 HEAD_BYTES = 1 << 17
 BLOCK_BYTES = 1 << 23
@@ -39,7 +39,7 @@ def encoding_of(stream: IO[bytes], options: ReadOptions) -> str:
     )
     if encoding is None:
         raise DataError("It is not a table, or its encoding must be given with {how}.", how=reading("encoding", "NAME"))
-    return encoding
+    return "utf-8" if encoding == "ascii" else encoding  # it may be more than that further on
 
 
 def encoding_notes(encoding: str) -> list[Finding]:
