@@ -8,9 +8,10 @@ from typing import Any
 
 import polars as pl
 
+from leastwise.base.advice import reading
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError, FormulaError, LeastwiseError, OptionError
-from leastwise.base.names import find_column
+from leastwise.base.names import find_column, numbered_alike
 from leastwise.base.records import Finding, note
 from leastwise.base.text import quoted, say
 from leastwise.batch.group_moments import GroupMoments
@@ -133,22 +134,34 @@ def two_numeric_columns(table: Table, reserved: tuple[str, ...]) -> tuple[str, s
     if len(numeric) > 2:  # with only two, the weights may well be a function of them
         numeric = [name for name in numeric if name not in reserved]
     if len(numeric) != 2:
-        shown = [*numeric, *table.names, "x", "y"] if len(numeric) > 1 else [*table.names, "x", "y"]
-        raise FormulaError(
-            'A formula is needed, such as "{example}", since the table does not have exactly two numeric columns. '
-            "Its columns are {known}.",
-            example=f"{quote(shown[1])} ~ {quote(shown[0])}",
-            known=quoted(table.names) or say("none"),
-        )
+        raise _formula_needed(table, numeric)
     return numeric[0], numeric[1]
 
 
-def _holds_numbers(table: Table, name: str) -> bool:
+def _formula_needed(table: Table, numeric: list[str]) -> FormulaError:
+    times = [name for name in dict.fromkeys(table.names) if _holds_numbers(table, name, "time")]
+    shown = usable if len(usable := numeric if len(numeric) > 1 else times + numeric) > 1 else [*table.names, "x", "y"]
+    repeated = [members for members in numbered_alike(numeric).values() if len(members) == len(numeric) - 1]
+    hint = (
+        say(" If the last are repeated readings, give {how}.", how=reading("replicates", repeated[0]))
+        if repeated and table.path and repeated[0] == numeric[1:]
+        else ""
+    )
+    return FormulaError(
+        'A formula is needed, such as "{example}", since the table does not have exactly two numeric columns. '
+        "Its columns are {known}.{hint}",
+        example=f"{quote(shown[len(usable) - 1 if len(usable) > 1 else 1])} ~ {quote(shown[0])}",
+        known=quoted(table.names) or say("none"),
+        hint=hint,
+    )
+
+
+def _holds_numbers(table: Table, name: str, kind: str = "number") -> bool:
     try:
         column = table.column(name)
     except LeastwiseError:
         return False
-    return column.kind == "number" and (column.unreadable is not None or not column.absent().all())
+    return column.kind == kind and (column.unreadable is not None or not column.absent().all())
 
 
 def key_names(by: Any) -> list[Any]:

@@ -143,7 +143,7 @@ class LineFit(ShownFit):
 
     def contents(self, steps: bool = False, checks: bool = True) -> Contents:
         contents = super().contents(steps, checks)
-        limits = bland_altman_section(self.bland_altman()) if self._pairs else []
+        limits = bland_altman_section(self.bland_altman(), self.terms[1], self.response) if self._pairs else []
         contents.answers = [*agreement_section(self.agreement(), self.level), *limits]
         return contents
 

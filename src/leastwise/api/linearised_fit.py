@@ -12,7 +12,7 @@ from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
 from leastwise.base.lazy import lazy
 from leastwise.calibration.response import Response
-from leastwise.checks.review import Subject
+from leastwise.checks.review import Review, Subject
 from leastwise.curves.catalogue import CATALOGUE
 from leastwise.curves.straightened import Straightened, is_logged, straightened_sample
 from leastwise.report.curves import linearised_document
@@ -87,6 +87,13 @@ class LinearisedFit(CurveFit):
 
     def _subject(self, data: Any) -> Subject:
         return self.line._subject(data)
+
+    def _review(self, data: Any, shapiro_wilk: bool = False) -> Review:
+        """The remedies for a line are not open to it."""
+        result = super()._review(data, shapiro_wilk)
+        for outcome in result.outcomes:
+            outcome.details.update(is_curve=True, is_straightened=True, formula=None)
+        return result
 
     def _more_figures(self, sample: Sample) -> dict[str, Figure]:
         return self.line._more_figures(self.line._sample(None))

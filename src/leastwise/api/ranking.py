@@ -13,7 +13,7 @@ from leastwise.api.reporting import language, rendered_report
 from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding
 from leastwise.curves.catalogue import CATALOGUE
-from leastwise.report.curves import ranking_section
+from leastwise.report.curves import ranking_section, shape_name
 from leastwise.report.document import Block, Figure
 from leastwise.report.figures import with_rivals
 from leastwise.report.findings import notices
@@ -50,12 +50,14 @@ class Ranking(Immutable):
         return Findings((*self.doubts, *(one for one in self.best.check() if one.code == "unequal_variance")))
 
     def document(self) -> list[Block]:
-        return [*ranking_section(self.best.formula, self._table), *notices(self.doubts)]
+        textbook = {shape: fit.equation for shape, fit in self._fits.items() if fit.kind == "linearised"}
+        return [*ranking_section(self.best.formula, self._table, textbook), *notices(self.doubts)]
 
     def figure(self) -> Figure:
         leaders = self._table.filter(status="ok")["shape"][:4]
         return with_rivals(
-            self.best._main_figure(self.best._own_sample()), {name: self._fits[name]._response() for name in leaders}
+            self.best._main_figure(self.best._own_sample()),
+            {shape_name(name): self._fits[name]._response() for name in leaders},
         )
 
     def plot(self, ax: Any = None, lang: str | None = None) -> Any:

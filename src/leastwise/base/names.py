@@ -28,6 +28,15 @@ def match(name: str, known: Sequence[str], any_case: bool = True) -> str | None:
     return same.pop() if len(same) == 1 else None
 
 
+def numbered_alike(names: Sequence[str]) -> dict[str, list[str]]:
+    """Two or more headers that differ only in a number at their end, such as y1 and y2, by what they share."""
+    families: dict[str, list[str]] = {}
+    for name in names:
+        if found := re.fullmatch(r"(.*[^\d\s_.#-])[\s_.#-]*\d{1,2}", _UNIT.sub("", _tidy(name))):
+            families.setdefault(found[1], []).append(name)
+    return {stem: members for stem, members in families.items() if len(members) > 1}
+
+
 def find_column(name: str, known: Sequence[str]) -> str:
     found = match(name, known)
     if found is None:

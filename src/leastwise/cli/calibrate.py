@@ -55,13 +55,14 @@ def calibrate(
     Args:
         file: The table of standards.
         formula: Such as "signal ~ concentration".
-        unknowns: A table with the same signal column.
-        unknowns_sheet: Its sheet, if it is a workbook.
+        unknowns: A table with the same signal column, or with its replicates side by side, such as y1 and y2.
+        unknowns_sheet: Its sheet. Without --unknowns, a sheet of the workbook that has the standards.
         specimen: A column of the unknowns that marks the rows which are replicates of one specimen.
         output: Write the unknowns with their results to this CSV, xlsx or Parquet file.
         standard_addition: The table has amounts added to one specimen; find how much it held.
         level: The confidence level.
     """
+    unknowns = unknowns or (unknowns_sheet and file)
     if (unknowns is None and (specimen or output)) or (unknowns and standard_addition):
         raise OptionError("--specimen and --output go with --unknowns, and --standard-addition does not.")
     chosen, after = rows.keywords(), Output(results.json)

@@ -115,7 +115,9 @@ def compare(
     after.add(agreement_section(table := fit.agreement(), level), agreement=table)
     if decision_levels:
         after.add(bias_section(table := fit.bias(numbers("--decision-levels", decision_levels)), level), bias=table)
-    after.add(bland_altman_section(limits := fit.bland_altman(relative)), bland_altman=limits)
+    after.add(
+        bland_altman_section(limits := fit.bland_altman(relative), fit.terms[1], fit.response), bland_altman=limits
+    )
     if true_points:
         after.add([Heading(say("Estimated true points")), plain_grid(table := fit.true_points())], true_points=table)
     show_fit(Output(results.json), fit._with(_plots_percent=relative), results, after)

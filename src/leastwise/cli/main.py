@@ -31,7 +31,7 @@ app = App(
     help="Regression analysis that is exact, fast and clear.",
     version=__version__,
     help_format="plaintext",
-    default_parameter=Parameter(negative=()),
+    default_parameter=Parameter(negative=(), show_default=lambda value: str(value) if value else None),
     result_action="return_value",
 )
 app.command(fit)

@@ -21,6 +21,7 @@ from leastwise.report.findings import row_count, sentence
 from leastwise.report.tables import prediction_section
 from leastwise.tables.files.text_table import TextTable
 from leastwise.tables.table import Table
+from leastwise.tables.vocabulary import is_label
 
 _MOST_SHOWN = 100  # results, where all go to a file
 
@@ -116,7 +117,16 @@ def add_predictions(
     if output.as_json:
         output.add([], predictions=predictions, prediction_notes=remarks)
         return
-    inputs = {name: table.spelt(find_column(name, table.names)).fill_null("").to_list() for name in fit.predictors}
+    headers = {name: find_column(name, table.names) for name in fit.predictors}
+    first = table.names[0]
+    if (
+        first not in (*headers.values(), *headers)
+        and table.names.count(first) == 1
+        and table.length
+        and is_label(table.spelt(first)[0] or "")
+    ):
+        headers = {first: first, **headers}  # it names the rows
+    inputs = {name: table.spelt(header).fill_null("").to_list() for name, header in headers.items()}
     output.add(prediction_section(inputs, predictions, fit.predicted, level or fit.level, remarks))
 
 

@@ -123,14 +123,16 @@ def bias_section(table: pl.DataFrame, level: float) -> list[Block]:
     ]
 
 
-def bland_altman_section(result: BlandAltman) -> list[Block]:
+def bland_altman_section(result: BlandAltman, x: str, y: str) -> list[Block]:
     figures = [
         (say("Mean difference"), result.mean_difference, result.mean_margin),
         (say("Lower limit of agreement"), result.lower_limit, result.limit_margin),
         (say("Upper limit of agreement"), result.upper_limit, result.limit_margin),
     ]
     rows = [[name, *(number(value + side * margin, 4) for side in (0, -1, 1))] for name, value, margin in figures]
-    title = say("Bland-Altman: y - x, in percent of their mean") if result.relative else say("Bland-Altman: y - x")
+    title = say(
+        "Bland-Altman: {y} - {x}, in percent of their mean" if result.relative else "Bland-Altman: {y} - {x}", x=x, y=y
+    )
     blocks: list[Block] = [Heading(title), Grid(["", say("Estimate"), *limit_names(result.level)], rows)]
     if result.trend or result.widening:
         text = say("The differences change with the level, so these limits do not hold throughout.")

@@ -1,7 +1,7 @@
 """The documents for curves and their ranking, and the wording of their findings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import sqrt
 
 import numpy as np
@@ -75,11 +75,26 @@ def linearised_document(
         (say("R-squared on the original scale"), near_one(statistics.r_squared)),
         (say("Residual std. deviation there"), number(statistics.sigma)),
     ]
-    title = say("Straightened {shape} fit, transformed back: {formula}", formula=model.formula, shape=model.shape)
+    title = say(
+        "Straightened {shape} fit, transformed back: {formula}", formula=model.formula, shape=shape_name(model.shape)
+    )
     return [*line, *_opening(title, model)[::2], _parameter_grid(model, coefficients), Facts(facts)]
 
 
-def ranking_section(formula: str, table: pl.DataFrame) -> list[Block]:
+def shape_name(shape: str | None) -> str:
+    """Textbooks in other languages have their own names for the five that can be straightened."""
+    names = {
+        "exponential": say("exponential"),
+        "power": say("power"),
+        "logarithmic": say("logarithmic"),
+        "hyperbola": say("hyperbola"),
+        "s_curve": say("s_curve"),
+    }
+    return names.get(str(shape), str(shape))
+
+
+def ranking_section(formula: str, table: pl.DataFrame, equations: Mapping[str, str]) -> list[Block]:
+    """`equations` are the fitted ones that are to be shown."""
     ranked, left_out = table.filter(status="ok"), table.filter(pl.col("status") != "ok")
     header = [
         say("Shape"),
@@ -91,7 +106,7 @@ def ranking_section(formula: str, table: pl.DataFrame) -> list[Block]:
     ]
     rows = [
         [
-            row["shape"],
+            shape_name(row["shape"]),
             str(row["parameters"]),
             *(UNDEFINED if row[key] is None else f"{row[key]:.2f}" for key in ("delta_aicc", "weight")),
             number(row["sigma"], 4),
@@ -114,7 +129,8 @@ def ranking_section(formula: str, table: pl.DataFrame) -> list[Block]:
         "undetermined": say("parameters not determined"),
     }
     groups = left_out.group_by("status", maintain_order=True).agg("shape").rows()
-    facts = [(say("Worse still"), listed(ranked["shape"][_MOST_RANKED:], most=99))] * (ranked.height > _MOST_RANKED)
+    facts = [(shape_name(shape), equations[shape]) for shape in ranked["shape"] if shape in equations]
+    facts += [(say("Worse still"), listed(ranked["shape"][_MOST_RANKED:], most=99))] * (ranked.height > _MOST_RANKED)
     facts += [(say("Left out: {why}", why=statuses[status]), listed(shapes, most=99)) for status, shapes in groups]
     return [*blocks, Facts(facts)] if facts else blocks
 

@@ -33,8 +33,9 @@ def notices(findings: Iterable[Finding]) -> list[Notice]:
 
 def rows_named(details: Details) -> str:
     count = details.get("count", len(details["rows"]))
-    rows, lines = listed(details["rows"], count), listed(details.get("lines", ()), count)
-    if details.get("lines"):
+    rows, places = listed(details["rows"], count), list(dict.fromkeys(details.get("lines", ())))  # replicates share one
+    if places:
+        lines = listed(places, count - len(details["lines"]) + len(places))
         return say("row {rows} (line {lines})" if count == 1 else "rows {rows} (lines {lines})", rows=rows, lines=lines)
     return say("row {rows}" if count == 1 else "rows {rows}", rows=rows)
 

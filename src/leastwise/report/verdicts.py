@@ -25,9 +25,13 @@ def check_name(code: str) -> str:
     }[code]
 
 
-def _advised(details: Details, evidence: str, advice: str) -> str:
+def _advised(details: Details, evidence: str, advice: str, is_about_errors: bool = False) -> str:
     if not details["matters"]:
         advice = say("It is too small to matter.")
+    elif details.get("is_straightened") and is_about_errors:
+        advice = say(
+            "Straightening changes the errors. Fit the curve directly, without {how}.", how=option("linearise")
+        )
     elif details["allowed_for"]:
         advice = say("The robust standard errors allow for it; the intervals for a new reading do not.")
     return say("{evidence} {advice}", evidence=evidence, advice=advice)
@@ -121,7 +125,7 @@ def unequal_variance(details: Details) -> str:
     if details["is_curve"]:
         remedy = option("errors", "relative") if details["with_mean"] else option("covariance", "HC3")
         advice = say("The intervals, and any ranking, are then unreliable. Use {how}, or give weights.", how=remedy)
-    return _advised(details, evidence, advice)
+    return _advised(details, evidence, advice, is_about_errors=True)
 
 
 @wording
@@ -139,7 +143,7 @@ def non_normal(details: Details) -> str:
     )
     if details["is_curve"]:
         advice = say("Intervals for a new reading suffer most. For skew, take logarithms of both sides of the model.")
-    return _advised(details, evidence, advice)
+    return _advised(details, evidence, advice, is_about_errors=True)
 
 
 @wording

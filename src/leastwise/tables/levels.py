@@ -47,7 +47,7 @@ def freeze(node: Node, columns: Mapping[str, Column], keep: Mask, is_batch: bool
     elif isinstance(node, Name) and counts.max() == 1 and len(levels) > 2:
         raise DataError(
             "Every row has its own '{name}', so the column looks like labels, not categories. "
-            "Leave it out, or write C({spelt}) if it is meant.",
+            "Leave it out, as in y ~ . - {spelt}, or write C({spelt}) if it is meant.",
             name=node.name,
             spelt=render(inner, quote),
         )

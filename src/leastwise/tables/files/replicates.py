@@ -61,4 +61,15 @@ class Stacked(TextTable):
 
     def findings(self, used: Sequence[str]) -> list[Finding]:
         own = note("read_replicates", columns=self._chosen, name=self.names[-1])
-        return [*self._table.findings(used), own, *super().findings(used)]
+        first, name = self._chosen[0], self.names[-1]
+        given = [  # the readings take the unit of their first column
+            note(
+                "units",
+                columns=[name if one == first else one for one in found.details["columns"]],
+                units=found.details["units"],
+            )
+            if found.code == "units"
+            else found
+            for found in self._table.findings([first if one == name else one for one in used])
+        ]
+        return [*given, own, *super().findings(used)]
