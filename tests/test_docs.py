@@ -15,6 +15,7 @@ import leastwise as lw
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 MODULES = [module.name for module in pkgutil.iter_modules(lw.api.__path__, "leastwise.api.")]
+MODULES += ["leastwise.base.errors", "leastwise.base.records"]
 
 
 @pytest.fixture(autouse=True)
@@ -56,3 +57,16 @@ def test_docstrings():
         for name in MODULES
     ]
     assert sum(result.failed for result in results) == 0 < sum(result.attempted for result in results)
+
+
+def test_every_public_name_has_an_example_and_is_in_the_reference():
+    names, page = [*lw.__all__, "Regressor"], (ROOT / "docs/python.md").read_text("utf-8")
+    names.remove("__version__")
+    assert [name for name in names if ">>>" not in getattr(lw, name).__doc__ or f"`{name}" not in page] == []
+
+
+@pytest.mark.parametrize("name", ["fit", "curve", "compare", "calibrate", "predict"])
+def test_every_option_is_in_the_reference(name, command):
+    options = set(re.findall(r"^│ (?:\* )? *(--[a-z-]+)", command(name, "--help")[1], re.MULTILINE))
+    listed = set(re.findall(r"--[a-z-]+", (ROOT / "docs/commands.md").read_text("utf-8")))
+    assert len(options) > 10 and options <= listed

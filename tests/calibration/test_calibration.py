@@ -173,3 +173,11 @@ def test_the_command(command, csv, standards, tmp_path):
     close(result["unknowns"][0]["conf_low"], wanted["conf_low"][0])
     assert command("calibrate", path, "--unknowns", unknowns, "--output", unknowns)[0] == 2
     assert "Standard addition" in command("calibrate", path, "--standard-addition")[1]
+
+
+def test_unknowns_with_replicates_side_by_side(standards):
+    calibration = lw.calibrate("s ~ c", standards)
+    found = calibration.quantify({"name": ["a", "b"], "S 1": [20.0, 90.0], "S 2": [21.0, None]})
+    assert found["estimate", "std_error", "replicates"].equals(
+        calibration.invert([[20, 21], 90])["estimate", "std_error", "replicates"]
+    )

@@ -113,3 +113,14 @@ def test_a_wait_for_the_compiler_is_explained_once(csv, tmp_path):
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     first, second = (subprocess.run(arguments, capture_output=True, text=True, env=environment) for _ in range(2))
     assert (first.stderr.count("Compiling"), second.stderr, first.stdout) == (1, "", second.stdout)
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("c,y1,y2\n1,2,2.5\n2,4,4.5\n3,7,6.5\n", "--replicates y1,y2"),
+        ("unit,when,level\na,2026-01-05,1.5\nb,2026-01-06,2.5\n", '"level ~ when"'),
+    ],
+)
+def test_a_missing_formula_gets_a_fitting_suggestion(command, csv, text, advice):
+    assert advice in command("fit", csv(text))[2]

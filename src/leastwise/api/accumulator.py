@@ -71,7 +71,12 @@ class Accumulator:
         return self._become(plan, total, [table.path])
 
     def merge(self, other: "Accumulator") -> Self:
-        """Add the rows of another accumulator, which is left as it is."""
+        """Add the rows of another accumulator, which is left as it is.
+
+        >>> first, second = (Accumulator("y ~ x").update({"x": [x, x + 1], "y": [1, 2]}) for x in (0, 5))
+        >>> first.merge(second).rows
+        4
+        """
         if not isinstance(other, Accumulator) or other is self:
             raise OptionError("An accumulator can be merged only with another one.")
         plan = self._plan or other._plan

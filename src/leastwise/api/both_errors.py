@@ -156,7 +156,11 @@ def deming(
 
 @relayed
 def orthogonal(formula: Any = None, data: Any = None, **options: Any) -> LineFit:
-    """The line nearest to the points at right angles: `deming` with a ratio of 1. x and y must share their units."""
+    """The line nearest to the points at right angles: `deming` with a ratio of 1. x and y must share their units.
+
+    >>> orthogonal(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).estimates.round(3)
+    array([1.133, 1.947])
+    """
     return deming(formula, data, x_to_y_variance=1.0, **options)
 
 
@@ -173,7 +177,11 @@ def geometric_mean(
     exclude: Any = None,
     level: float = 0.95,
 ) -> LineFit:
-    """The line whose slope is the ratio of the standard deviations of y and x: the reduced major axis."""
+    """The line whose slope is the ratio of the standard deviations of y and x: the reduced major axis.
+
+    >>> geometric_mean(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).estimates.round(3)
+    array([1.139, 1.944])
+    """
     job = _Job((formula, data, x, y), where, exclude, level)
     return job.fit(lambda pairs: fit_deming(pairs, "geometric-mean", None, False, *_interval(interval, seed)))
 
@@ -238,7 +246,11 @@ def theil_sen(
     exclude: Any = None,
     level: float = 0.95,
 ) -> LineFit:
-    """Fit the line whose slope is the median of those between all pairs of rows. It takes x as exact."""
+    """Fit the line whose slope is the median of those between all pairs of rows. It takes x as exact.
+
+    >>> theil_sen(x=[1, 2, 3, 4, 5], y=[2, 4, 6, 8, 30]).estimates
+    array([0., 2.])
+    """
     job = _Job((formula, data, x, y), where, exclude, level)
     return job.fit(lambda pairs: fit_ranks(pairs, "theil-sen", job.level))
 
@@ -258,6 +270,9 @@ def wald_line(
     """Join the means of the lower and the upper half by x; or with `groups=3`, as Bartlett did, the outer thirds.
 
     It assumes that the errors do not move rows from one group to another.
+
+    >>> wald_line(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).estimates.round(3)
+    array([1., 2.])
     """
     if groups not in (2, 3):
         raise OptionError("groups must be 2, for Wald's line, or 3, for Bartlett's.")

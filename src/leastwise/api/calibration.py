@@ -43,6 +43,10 @@ class Calibration(LinearFit):
     """What `leastwise.calibrate` returns: a linear fit, with its standards read back, its limits, and `quantify`.
 
     `weightings` shows how the weights were chosen, and `limits` has the decision, detection and quantification limits.
+
+    >>> calibration = calibrate("absorbance ~ concentration", "examples/standards.csv")
+    >>> round(calibration.limits.quantification, 3)
+    0.075
     """
 
     kind = "calibration"
@@ -53,6 +57,7 @@ class Calibration(LinearFit):
 
     @property
     def weightings(self) -> pl.DataFrame:
+        """Each weighting that was tried, with its score and the worst error of a standard."""
         schema = {"weights": str, "score": float, "worst_percent_error": float, "chosen": bool}
         return pl.DataFrame(self._candidates, schema, orient="row").fill_nan(None)
 
@@ -65,7 +70,12 @@ class Calibration(LinearFit):
         return find_limits(self._response(), float(self.estimates[1]), *self._recipe)
 
     def standards(self, data: Any = None) -> pl.DataFrame:
-        """Each standard read back from its signal, with its error in percent. A blank has no such error."""
+        """Each standard read back from its signal, with its error in percent. A blank has no such error.
+
+        >>> calibration = calibrate("absorbance ~ concentration", "examples/standards.csv")
+        >>> calibration.standards()["within_tolerance"].all()
+        True
+        """
         sample = self._sample(data)
         known, reading, found, errors = self._read_back(sample)
         return result_table(
@@ -106,6 +116,10 @@ class Calibration(LinearFit):
         """The table of unknowns, with the results of `invert` beside it.
 
         Rows with the same value in the column `specimen` are replicates, and give one result.
+
+        >>> calibration = calibrate("absorbance ~ concentration", "examples/standards.csv")
+        >>> calibration.quantify("examples/unknowns.csv", specimen="sample")["estimate"].round(2).to_list()
+        [7.83, 0.04, 0.01, 60.69]
         """
         return quantify(self, unknowns, specimen, level, **options)
 

@@ -70,19 +70,38 @@ class CheckedFit(ShownFit):
         )
 
     def diagnostics(self, data: Any = None, *, shapiro_wilk: bool = False) -> pl.DataFrame:
-        """Every test behind `check`, passed or not: `check, test, predictor, statistic, df, p_value, verdict`."""
+        """Every test behind `check`, passed or not: `check, test, predictor, statistic, df, p_value, verdict`.
+
+        >>> fit = linear("length ~ load", "examples/spring.csv")
+        >>> fit.diagnostics()["check"][0]
+        'lack_of_fit'
+        """
         return self._review(data, shapiro_wilk).table()
 
     def lack_of_fit(self, data: Any = None) -> LackOfFit:
-        """The residual split into lack of fit and pure error, from rows with the same predictors."""
+        """The residual split into lack of fit and pure error, from rows with the same predictors.
+
+        >>> fit = linear("length ~ load", "examples/spring.csv")
+        >>> round(fit.lack_of_fit().p_value, 2)
+        0.06
+        """
         subject = self._subject(data)
         parts = replicates.split_of(subject.geometry, subject.predictors)
         return replicates.lack_of_fit(parts, subject.geometry.sums, self.level)
 
     def influence(self, data: Any = None) -> pl.DataFrame:
-        """For each row used: its leverage, its residual in several forms, and what leaving it out would do."""
+        """For each row used: its leverage, its residual in several forms, and what leaving it out would do.
+
+        >>> linear(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).influence()["leverage"].round(2).to_list()
+        [0.7, 0.3, 0.3, 0.7]
+        """
         return influence.influence_table(self._subject(data).geometry, self.terms, self._influences())
 
     def press(self, data: Any = None) -> Press:
-        """PRESS and the predicted R²: how well each row is predicted from all the others."""
+        """PRESS and the predicted R²: how well each row is predicted from all the others.
+
+        >>> fit = linear("yield ~ temperature + pressure + catalyst", "examples/reactor.csv")
+        >>> round(fit.press().predicted_r_squared, 2)
+        0.96
+        """
         return influence.press(self._subject(data).geometry)

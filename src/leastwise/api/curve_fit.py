@@ -31,6 +31,10 @@ class CurveFit(CheckedFit):
 
     A parameter that was fixed, or that ended on a bound, has no standard error; one that the data cannot determine
     has no estimate either.
+
+    >>> fit = curve("counts ~ a*exp(-k*time) + c", "examples/decay.csv")
+    >>> fit.terms, fit.shape
+    (('a', 'k', 'c'), None)
     """
 
     kind = "curve"
@@ -68,7 +72,12 @@ class CurveFit(CheckedFit):
         return f"{self.response} = {curve_equation(self._model, filled=True)}"
 
     def profile(self, level: float | None = None, data: Any = None) -> pl.DataFrame:
-        """Profile-likelihood intervals, which unlike those of `coefficients` allow for the curve's nonlinearity."""
+        """Profile-likelihood intervals, which unlike those of `coefficients` allow for the curve's nonlinearity.
+
+        >>> fit = curve("counts ~ a*exp(-k*time) + c", "examples/decay.csv")
+        >>> fit.profile()["conf_low"].round(3)[1]
+        0.067
+        """
         return profile_table(self._model, self._sample(data), self.level if level is None else check_level(level))
 
     def anova(self, type: int | str | None = None) -> pl.DataFrame:

@@ -39,7 +39,12 @@ class Findings(tuple[Finding, ...]):
 
 
 class Fit(Immutable, ABC):
-    """A fitted model. It cannot be changed, and what is undefined in it is NaN (in a table, null)."""
+    """A fitted model. It cannot be changed, and what is undefined in it is NaN (in a table, null).
+
+    >>> fit = linear("length ~ load", "examples/spring.csv")
+    >>> isinstance(fit, Fit), fit.terms
+    (True, ('Intercept', 'load'))
+    """
 
     kind: ClassVar[str]
     formula: str
@@ -51,19 +56,23 @@ class Fit(Immutable, ABC):
 
     @property
     @abstractmethod
-    def estimates(self) -> Floats: ...
+    def estimates(self) -> Floats:
+        """The coefficients, in the order of `terms`."""
 
     @property
     @abstractmethod
-    def std_errors(self) -> Floats: ...
+    def std_errors(self) -> Floats:
+        """Their standard errors."""
 
     @property
     @abstractmethod
-    def covariance(self) -> Floats: ...
+    def covariance(self) -> Floats:
+        """Their covariance matrix."""
 
     @property
     @abstractmethod
-    def statistics(self) -> Any: ...
+    def statistics(self) -> Any:
+        """A record of `n`, `df_residual`, `rss`, `sigma`, `r_squared`, `aic` and more."""
 
     @abstractmethod
     def document(self) -> list[Block]:
@@ -85,6 +94,10 @@ class Fit(Immutable, ABC):
         """Test one or more restrictions, such as `"age = -40"` or `"a = 2*b, c = 0"`.
 
         `alternative` is "two-sided", "less" or "greater"; writing `"age < -40"` means the same as "less".
+
+        >>> fit = linear("length ~ load", "examples/spring.csv")
+        >>> round(fit.test("load = 0.51").p_value, 3)
+        0.187
         """
         return self._test(hypothesis, alternative, self.level if level is None else check_level(level))
 
@@ -114,7 +127,12 @@ class Fit(Immutable, ABC):
         return self.intervals(self.level)
 
     def intervals(self, level: float) -> pl.DataFrame:
-        """The table of coefficients, with intervals at another level."""
+        """The table of coefficients, with intervals at another level.
+
+        >>> fit = linear("length ~ load", "examples/spring.csv")
+        >>> fit.intervals(0.99)["conf_low"].round(3).to_list()
+        [119.948, 0.505]
+        """
         return coefficient_table(self.terms, self.estimates, self.std_errors, self.df, check_level(level))
 
     def check(self, data: Any = None) -> Findings:
@@ -122,17 +140,22 @@ class Fit(Immutable, ABC):
         return Findings(self.findings)
 
     def anova(self, type: int | str | None = None) -> pl.DataFrame:
+        """The sums of squares of a least-squares fit."""
         raise self._not_least_squares("anova")
 
     def lack_of_fit(self, data: Any = None) -> Any:
+        """The test of a least-squares fit against repeated readings."""
         raise self._not_least_squares("lack_of_fit")
 
     def influence(self, data: Any = None) -> pl.DataFrame:
+        """What each row does to a least-squares fit."""
         raise self._not_least_squares("influence")
 
     def _not_least_squares(self, method: str) -> UnavailableError:
         return UnavailableError(
-            "{method} is defined for least squares, not for a {kind} fit.", method=method, kind=self.kind
+            "{method} is defined for least squares, not for a {kind} fit.",
+            method=method,
+            kind=getattr(self, "method", self.kind),
         )
 
     def _with(self, **attributes: Any) -> Self:
@@ -145,12 +168,21 @@ class Fit(Immutable, ABC):
         return [*notices(self.findings)], Findings(self.findings)
 
     def to_dict(self) -> dict[str, Any]:
-        """The results as plain values, as `--json` prints them."""
+        """The results as plain values, as `--json` prints them.
+
+        >>> fit = linear("length ~ load", "examples/spring.csv")
+        >>> fit.to_dict()["statistics"]["n"]
+        12
+        """
         parts = {"coefficients": self.coefficients, "statistics": self.statistics}
         return plain({"kind": self.kind, "formula": self.formula, **parts, "findings": with_messages(self.findings)})
 
     def save(self, path: PathLike) -> None:
-        """Write the fit, without its rows, for `leastwise.load` and `leastwise predict`."""
+        """Write the fit, without its rows, for `leastwise.load` and `leastwise predict`.
+
+        >>> fit = linear("length ~ load", "examples/spring.csv")
+        >>> fit.save("spring.json")
+        """
         summary = {"formula": self.formula, "coefficients": self.coefficients, "statistics": self.statistics}
         write_model(path, self.kind, summary, self._stored(), [self._path])
 

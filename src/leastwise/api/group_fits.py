@@ -10,6 +10,7 @@ import polars as pl
 
 from leastwise.api.fit import Findings, Immutable, with_messages
 from leastwise.api.model_file import write_model
+from leastwise.api.of_columns import OfColumns
 from leastwise.api.plain import plain
 from leastwise.api.reporting import closing, is_about_data, language, rendered_report, source_of
 from leastwise.api.stored_groups import store_keys
@@ -20,8 +21,7 @@ from leastwise.base.names import find_column, one_of
 from leastwise.base.records import Finding, warning
 from leastwise.batch.group_results import OK, STATUSES, GroupResults
 from leastwise.batch.spread import spread_table, standouts
-from leastwise.formula.design import Variable
-from leastwise.formula.tree import Node, names
+from leastwise.formula.tree import names
 from leastwise.kernels.threads import over_parts
 from leastwise.linear.distributions import check_level
 from leastwise.linear.intervals import check_readings, coefficient_table
@@ -31,7 +31,6 @@ from leastwise.report.findings import notices
 from leastwise.report.terminal import as_text
 from leastwise.tables.keys import Directory, keyed
 from leastwise.tables.new_rows import new_rows
-from leastwise.tables.options import RowOptions
 from leastwise.tables.results import result_table
 from leastwise.tables.sample import Sample
 from leastwise.tables.sources import open_table
@@ -40,11 +39,15 @@ from leastwise.tables.writing import PathLike, write_bytes
 _GROUPS_AT_ONCE = 1 << 13
 
 
-class GroupFits(Immutable, ABC):
+class GroupFits(OfColumns, Immutable, ABC):
     """What `linear_by` and `curve_by` return. `groups[key]` is an ordinary fit; with several keys, give a tuple.
 
     `coefficients` has a row for each group and term, and `statistics` one for each group, with its `status`. Both
     start with the key columns, in sorted order.
+
+    >>> groups = linear_by("reading ~ time", "examples/drift.csv", by="sensor")
+    >>> len(groups), groups["S07"].statistics.n
+    (13, 10)
     """
 
     kind: ClassVar[str]
@@ -52,9 +55,6 @@ class GroupFits(Immutable, ABC):
     level: float
     _keys: pl.DataFrame
     _results: GroupResults
-    _variables: tuple[Variable, ...]
-    _options: RowOptions
-    _inverse: Node | None
     _noticed: tuple[Finding, ...]
     _path: str | None
 
@@ -76,24 +76,18 @@ class GroupFits(Immutable, ABC):
 
     @property
     def by(self) -> tuple[str, ...]:
+        """The key columns."""
         return tuple(self._keys.columns)
 
     @property
     def terms(self) -> tuple[str, ...]:
+        """The names of the coefficients."""
         return tuple(self._results.terms)
-
-    @property
-    def response(self) -> str:
-        return self._variables[-1].label
-
-    @property
-    def predicted(self) -> str:
-        return names(self._variables[-1].node)[0] if self._inverse else self.response
 
     @property
     def predictors(self) -> tuple[str, ...]:
         """The columns that `predict` needs."""
-        return tuple(dict.fromkeys(self.by + names(*(variable.node for variable in self._variables[:-1]))))
+        return tuple(dict.fromkeys(self.by + super().predictors))
 
     def _keyed(self, groups: Array | slice, table: pl.DataFrame) -> pl.DataFrame:
         return self._keys[groups].rename(lambda name: f"{name}_given" if name in table else name).hstack(table)
@@ -115,6 +109,7 @@ class GroupFits(Immutable, ABC):
 
     @property
     def coefficients(self) -> pl.DataFrame:
+        """A row for each group and term."""
         return self._coefficients.clone()
 
     @lazy
@@ -136,10 +131,12 @@ class GroupFits(Immutable, ABC):
 
     @property
     def statistics(self) -> pl.DataFrame:
+        """A row for each group."""
         return self._statistics.clone()
 
     @lazy
     def findings(self) -> Findings:
+        """What was noticed in the rows, and which groups could not be fitted."""
         found = []
         for status in np.unique(self._results.status[self._results.status != OK]):
             groups = np.flatnonzero(self._results.status == status)
@@ -150,11 +147,21 @@ class GroupFits(Immutable, ABC):
         return Findings((*self._noticed, *found))
 
     def spread(self) -> pl.DataFrame:
-        """For each term: quantiles of its estimates, their typical error, and the spread beyond that error."""
+        """For each term: quantiles of its estimates, their typical error, and the spread beyond that error.
+
+        >>> groups = linear_by("reading ~ time", "examples/drift.csv", by="sensor")
+        >>> groups.spread()["term"].to_list()
+        ['Intercept', 'time']
+        """
         return spread_table(self._results)
 
     def standouts(self) -> pl.DataFrame:
-        """Groups in which an estimate, or the scatter ("sigma"), is farther from the rest than chance explains."""
+        """Groups in which an estimate, or the scatter ("sigma"), is farther from the rest than chance explains.
+
+        >>> groups = linear_by("reading ~ time", "examples/drift.csv", by="sensor")
+        >>> groups.standouts()["sensor", "term"].rows()
+        [('S07', 'time')]
+        """
         return self._keyed(*standouts(self._results))
 
     @lazy
@@ -192,7 +199,12 @@ class GroupFits(Immutable, ABC):
     def predict(
         self, new: Any, level: float | None = None, *, readings: int = 1, weights: Any = None, sd: Any = None
     ) -> pl.DataFrame:
-        """As for one fit, with each row sent to its group's model. It is null if that group could not be fitted."""
+        """As for one fit, with each row sent to its group's model. It is null if that group could not be fitted.
+
+        >>> groups = linear_by("reading ~ time", "examples/drift.csv", by="sensor")
+        >>> groups.predict({"sensor": "S07", "time": "2026-02-01"})["fit"].round(2).item()
+        20.64
+        """
         level, table = self.level if level is None else check_level(level), open_table(new)
         by = [find_column(name, table.names) for name in self.by]
         keys = keyed(table, by, frozenset(by).difference(names(*(one.node for one in self._variables))))

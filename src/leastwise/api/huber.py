@@ -20,7 +20,11 @@ from leastwise.robust.huber import TUNING, fit_huber, weights_for
 
 
 class HuberFit(DesignFit):
-    """What `leastwise.huber` returns. Sums of squares, R² and the likelihood belong to least squares, and are NaN."""
+    """What `leastwise.huber` returns. Sums of squares, R² and the likelihood belong to least squares, and are NaN.
+
+    >>> huber(x=range(8), y=[0, 1.1, 1.9, 3, 4.1, 20, 5.9, 7]).robust_weights().argmin().item()
+    5
+    """
 
     kind = "huber"
     scale: float  # of the residuals, at weight 1; it is also `statistics.sigma`

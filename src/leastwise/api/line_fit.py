@@ -38,6 +38,10 @@ class LineFit(ShownFit):
     """What `deming`, `york`, `passing_bablok` and their kin return. `method` says which it was.
 
     Lines from ranks have intervals, but no standard errors or p-values. Their predictions rest on a seeded bootstrap.
+
+    >>> fit = deming("meter ~ reference", "examples/glucose.csv", x_to_y_variance=1)
+    >>> fit.method, fit.terms
+    ('deming', ('Intercept', 'reference'))
     """
 
     kind = "both_errors"
@@ -97,7 +101,12 @@ class LineFit(ShownFit):
         return super().intervals(level).with_columns(conf_low=low, conf_high=high)
 
     def agreement(self) -> pl.DataFrame:
-        """Whether the intercept differs from 0 (a constant bias) and the slope from 1 (a proportional one)."""
+        """Whether the intercept differs from 0 (a constant bias) and the slope from 1 (a proportional one).
+
+        >>> fit = deming("meter ~ reference", "examples/glucose.csv", x_to_y_variance=1)
+        >>> fit.agreement()["differs"].to_list()
+        [True, True]
+        """
         table, expected = self.coefficients, np.array([0.0, 1.0])
         p_values = t_p_value(ratio(self.estimates - expected, self.std_errors), self.df)
         slack = 1e-12 * np.array([np.abs(self._ranges[:, 1]).max(), 1.0])  # for an exact line
@@ -106,7 +115,12 @@ class LineFit(ShownFit):
         return table.select("term", "estimate", "conf_low", "conf_high").hstack(added)
 
     def bias(self, at: Any, level: float | None = None) -> pl.DataFrame:
-        """How much y reads above x at some values of x, such as the levels at which decisions are made."""
+        """How much y reads above x at some values of x, such as the levels at which decisions are made.
+
+        >>> fit = deming("meter ~ reference", "examples/glucose.csv", x_to_y_variance=1)
+        >>> fit.bias([7])["bias"].round(2).item()
+        0.39
+        """
         x, line = Readings.of(at).values, self._resampled
         gradients = np.column_stack([np.ones(len(x)), x - line.centre])
         limits = limits_at(line, gradients, self.level if level is None else check_level(level)) - x[:, None]
@@ -121,11 +135,21 @@ class LineFit(ShownFit):
         )
 
     def bland_altman(self, relative: bool = False, data: Any = None) -> BlandAltman:
-        """The mean of y - x and the limits of agreement; with `relative`, in percent of each pair's mean."""
+        """The mean of y - x and the limits of agreement; with `relative`, in percent of each pair's mean.
+
+        >>> fit = deming("meter ~ reference", "examples/glucose.csv", x_to_y_variance=1)
+        >>> round(fit.bland_altman().mean_difference, 3)
+        0.431
+        """
         return agreement.bland_altman(self._own_pairs(data), bool(relative), self.level)
 
     def true_points(self, data: Any = None) -> pl.DataFrame:
-        """The point on the line that each row most likely measures, by Deming's or York's model of the errors."""
+        """The point on the line that each row most likely measures, by Deming's or York's model of the errors.
+
+        >>> fit = deming("meter ~ reference", "examples/glucose.csv", x_to_y_variance=1)
+        >>> fit.true_points().height
+        40
+        """
         pairs, line = self._own_pairs(data), self._line
         if self.method != "york" and "x_to_y_variance" not in line.figures:
             raise UnavailableError("This method has no model of the errors, so it does not estimate the true points.")

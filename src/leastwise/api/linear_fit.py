@@ -41,7 +41,12 @@ from leastwise.tables.series import to_series
 
 
 class LinearFit(CheckedFit, DesignFit):
-    """What `leastwise.linear` returns."""
+    """What `leastwise.linear` returns.
+
+    >>> fit = linear("length ~ load", "examples/spring.csv")
+    >>> round(fit.statistics.r_squared, 4)
+    0.9997
+    """
 
     kind = "linear"
 
@@ -57,27 +62,56 @@ class LinearFit(CheckedFit, DesignFit):
         return centred_sums(self._model)
 
     def anova(self, type: int | str | None = None) -> pl.DataFrame:
-        """Regression, residual and total; or with `type` 1, 2 or 3, a row for each term with its partial F."""
+        """Regression, residual and total; or with `type` 1, 2 or 3, a row for each term with its partial F.
+
+        >>> fit = linear("yield ~ temperature + pressure + catalyst", "examples/reactor.csv")
+        >>> fit.anova(2)["df"].to_list()
+        [1, 1, 2, 35]
+        """
         return anova.anova_table(self._model, self._problem(), type)
 
     def standardised(self) -> pl.DataFrame:
-        """The table of coefficients, in standard deviations of the response for one of each column."""
+        """The table of coefficients, in standard deviations of the response for one of each column.
+
+        >>> fit = linear("yield ~ temperature + pressure + catalyst", "examples/reactor.csv")
+        >>> fit.standardised()["estimate"].round(2).to_list()
+        [0.77, 0.48, 0.27, -0.11]
+        """
         return collinearity.standardised_table(self._model, self._problem())
 
     def collinearity(self) -> pl.DataFrame:
-        """For each term, its variance inflation: `vif` as in textbooks, `vif_between` with other predictors only."""
+        """For each term, its variance inflation: `vif` as in textbooks, `vif_between` with other predictors only.
+
+        >>> fit = linear("yield ~ temperature + pressure + catalyst", "examples/reactor.csv")
+        >>> fit.collinearity()["vif"].round(2).to_list()
+        [1.01, 1.05, 1.05]
+        """
         return collinearity.inflation_table(self._model, self._problem())
 
     def condition_number(self, scaled: bool = True) -> float:
-        """Of the uncentred design; with `scaled`, after giving each column the same length."""
+        """Of the uncentred design; with `scaled`, after giving each column the same length.
+
+        >>> fit = linear("yield ~ temperature + pressure + catalyst", "examples/reactor.csv")
+        >>> round(fit.condition_number())
+        34
+        """
         return collinearity.condition_number(self._model, self._problem(), scaled)
 
     def box_cox(self, data: Any = None) -> BoxCox:
-        """The power of the response that suits this model best, with its interval and a formula to try."""
+        """The power of the response that suits this model best, with its interval and a formula to try.
+
+        >>> linear("counts ~ time", "examples/decay.csv").box_cox().formula
+        'counts^-0.5 ~ time'
+        """
         return box_cox(self._model, self._sample(data))
 
     def compare(self, other: "LinearFit", data: Any = None) -> TestResult:
-        """The F test between this fit and a smaller or larger one, for the same rows."""
+        """The F test between this fit and a smaller or larger one, for the same rows.
+
+        >>> fit = linear("yield ~ temperature + pressure + catalyst", "examples/reactor.csv")
+        >>> fit.compare(linear("yield ~ temperature", "examples/reactor.csv")).df
+        3
+        """
         if not isinstance(other, LinearFit):
             raise OptionError("A linear fit can be compared only with another linear fit.")
         return compare_nested((self._model, self._sample(data)), (other._model, other._sample(data)), self.level)
@@ -105,6 +139,9 @@ class LinearFit(CheckedFit, DesignFit):
             remove: With "f", the p-value above which a term goes.
             top: How many subsets of each size to list.
             data: For a saved fit, the data that it was fitted to.
+
+        >>> linear("strength ~ . - batch", "examples/process.csv").select("subsets").best.formula
+        'strength ~ temperature + pressure + moisture + ph + additive'
         """
         fit = self if data is None else self.with_data(data)
         model, rows = fit._model, fit._rows

@@ -26,6 +26,9 @@ class LinearisedFit(CurveFit):
 
     `line` is the straightened fit, with its significance test; checks, influence and ANOVA are those of the line.
     Parameters, intervals and predictions are transformed back, and `statistics` judge them on the original scale.
+
+    >>> curve("counts ~ time", "examples/decay.csv", shape="exponential", linearise=True).line.formula
+    'log(counts) ~ time'
     """
 
     kind = "linearised"

@@ -25,6 +25,9 @@ class LineComparison:
     """`table` tests each thing that the groups might share; a small p-value says that they do not.
 
     `fit` has each group's own coefficients, with one error variance for all.
+
+    >>> compare_lines("yield ~ temperature", "examples/reactor.csv", by="catalyst").table.height
+    5
     """
 
     by: str

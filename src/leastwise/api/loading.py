@@ -18,7 +18,12 @@ from leastwise.tables.writing import PathLike
 
 @relayed
 def load(path: PathLike) -> Any:
-    """Open a fit that `save` or `--save` wrote. It has no rows, so its per-row methods need `data=`."""
+    """Open a fit that `save` or `--save` wrote. It has no rows, so its per-row methods need `data=`.
+
+    >>> linear(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).save("line.json")
+    >>> load("line.json").equation
+    'y = 1.15 + 1.94*x'
+    """
     return read_model(
         path,
         {

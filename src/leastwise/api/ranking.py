@@ -26,6 +26,9 @@ class Ranking(Immutable):
 
     `best` is the winning fit, and `fits` has every fit by the name of its shape. `doubts` are the findings about
     the ranking itself.
+
+    >>> choose_curve("counts ~ time", "examples/decay.csv").best.shape
+    'exponential_offset'
     """
 
     best: CurveFit

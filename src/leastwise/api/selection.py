@@ -26,7 +26,11 @@ Chosen = TypeVar("Chosen")
 @relayed_class
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection(Generic[Chosen]):
-    """`table` lists the steps taken, or the subsets with the best first. `best` is the chosen fit, on the same rows."""
+    """`table` lists the steps taken, or the subsets with the best first. `best` is the chosen fit, on the same rows.
+
+    >>> linear("yield ~ temperature*pressure", "examples/reactor.csv").select("backward").best.terms
+    ('Intercept', 'temperature', 'pressure')
+    """
 
     method: str
     criterion: str

@@ -19,7 +19,12 @@ from leastwise.tables.writing import PathLike, write_bytes
 
 class ShownFit(TableFit):
     def figures(self, data: Any = None) -> dict[str, Figure]:
-        """What each plot shows, by its name. The first is the main one."""
+        """What each plot shows, by its name. The first is the main one.
+
+        >>> fit = linear("length ~ load", "examples/spring.csv")
+        >>> list(fit.figures())[:2]
+        ['fit', 'residuals']
+        """
         fit = self if data is None else self.with_data(data)
         sample = fit._own_sample()
         return {"fit": fit._main_figure(sample), **(fit._more_figures(sample) if sample else {})}
@@ -47,7 +52,11 @@ class ShownFit(TableFit):
         return [Heading(say("Worked solution")), Paragraph(text)]
 
     def report(self, path: PathLike, lang: str | None = None, *, steps: bool = False, data: Any = None) -> None:
-        """Write a report as .html, .docx or .md. `lang` is "en" or "zh", and `steps` adds the worked solution."""
+        """Write a report as .html, .docx or .md. `lang` is "en" or "zh", and `steps` adds the worked solution.
+
+        >>> fit = linear("length ~ load", "examples/spring.csv")
+        >>> fit.report("spring.md", lang="zh", steps=True)
+        """
         with language(lang):
             contents = (self if data is None else self.with_data(data)).contents(steps)
             write_bytes(path, rendered_report(path, contents.blocks(), [self._path]))

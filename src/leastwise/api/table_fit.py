@@ -7,28 +7,24 @@ import numpy as np
 import polars as pl
 
 from leastwise.api.fit import Fit
+from leastwise.api.of_columns import OfColumns
 from leastwise.base.arrays import Floats, Ints
 from leastwise.base.errors import DataError, OptionError, UnavailableError
 from leastwise.base.names import one_of
 from leastwise.calibration.control import Control, control
 from leastwise.calibration.inversion import Readings, invert
 from leastwise.calibration.response import Response
-from leastwise.formula.design import Variable
-from leastwise.formula.tree import Node, names, render
+from leastwise.formula.tree import render
 from leastwise.linear.distributions import check_level
 from leastwise.linear.intervals import check_readings
 from leastwise.tables.drawing import replay
 from leastwise.tables.new_rows import new_rows
-from leastwise.tables.options import RowOptions, Weighting, given_again
+from leastwise.tables.options import Weighting, given_again
 from leastwise.tables.sample import Sample
 from leastwise.tables.sources import open_table
 
 
-class TableFit(Fit):
-    _variables: tuple[Variable, ...]  # the response is last
-    _options: RowOptions
-    _inverse: Node | None
-
+class TableFit(OfColumns, Fit):
     @property
     @abstractmethod
     def equation(self) -> str:
@@ -58,25 +54,13 @@ class TableFit(Fit):
         return self._options.weighting
 
     @property
-    def response(self) -> str:
-        return self._variables[-1].label
-
-    @property
-    def predicted(self) -> str:
-        """What `predict` gives: `y` for `log(y) ~ x`, and the response itself if it cannot be undone."""
-        return names(self._variables[-1].node)[0] if self._inverse else self.response
-
-    @property
-    def predictors(self) -> tuple[str, ...]:
-        """The columns that `predict` needs."""
-        return names(*(variable.node for variable in self._variables[:-1]))
-
-    @property
     def exclude(self) -> tuple[int, ...]:
+        """The row numbers that were left out on request."""
         return self._options.exclude
 
     @property
     def where(self) -> str | None:
+        """The condition that rows had to meet."""
         return render(self._options.where) if self._options.where else None
 
     def predict(
@@ -93,6 +77,10 @@ class TableFit(Fit):
 
         `readings=m` gives the `pred_` limits for the mean of m readings. `simultaneous=True` widens the `conf_`
         limits to hold for the whole line at once. After a weighted fit, `weights` or `sd` gives the new readings'.
+
+        >>> fit = linear("length ~ load", "examples/spring.csv")
+        >>> fit.predict([25, 90])["fit"].round(1).to_list()
+        [133.2, 166.6]
         """
         level, table = self.level if level is None else check_level(level), open_table(new, self.predictors)
         sample, deviations = new_rows(table, self._variables[:-1], self._weighting, weights, sd)
@@ -134,27 +122,49 @@ class TableFit(Fit):
     def control(
         self, low: float | None, high: float | None, level: float | None = None, *, weights: Any = None, sd: Any = None
     ) -> Control:
-        """The range of x over which the interval for a new reading stays between two limits, or why there is none."""
+        """The range of x over which the interval for a new reading stays between two limits, or why there is none.
+
+        >>> fit = linear("length ~ load", "examples/spring.csv")
+        >>> round(fit.control(130, 140).x_low, 1)
+        19.7
+        """
         level, response = self.level if level is None else check_level(level), self._response()
         return control(response, low, high, level, _given(response, weights, sd, 1))
 
     def row_numbers(self, data: Any = None) -> Ints:
-        """The rows that were fitted, counted from 1. Per-row results come in this order."""
+        """The rows that were fitted, counted from 1. Per-row results come in this order.
+
+        >>> linear(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8], exclude=[2]).row_numbers()
+        array([1, 3, 4])
+        """
         return self._sample(data).row_numbers()
 
     def fitted(self, data: Any = None) -> Floats:
-        """The fitted values, on the scale of the formula's left side."""
+        """The fitted values, on the scale of the formula's left side.
+
+        >>> linear(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).fitted().round(2)
+        array([3.09, 5.03, 6.97, 8.91])
+        """
         return self._fitted(self._sample(data))
 
     def residuals(self, data: Any = None) -> Floats:
-        """The response less its fitted value, unweighted."""
+        """The response less its fitted value, unweighted.
+
+        >>> linear(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).residuals().round(2)
+        array([ 0.01, -0.13,  0.23, -0.11])
+        """
         return self._residuals(self._sample(data))
 
     def _residuals(self, sample: Sample) -> Floats:
         return sample.inputs()[len(self._variables) - 1] - self._fitted(sample)
 
     def with_data(self, data: Any, **arrays: Any) -> Self:
-        """A saved fit, joined again to the data it came from. Any option that was an array must be passed again."""
+        """A saved fit, joined again to the data it came from. Any option that was an array must be passed again.
+
+        >>> linear("length ~ load", "examples/spring.csv").save("spring.json")
+        >>> load("spring.json").with_data("examples/spring.csv").influence().height
+        12
+        """
         table = open_table(data)
         given = given_again(table, self._options, arrays)
         joined = self._joined(replay(table, self._variables, self._options, given, hold=True))

@@ -36,7 +36,12 @@ class Details(Mapping[str, Any]):
 
 @dataclass(frozen=True)
 class Finding:
-    """Something worth knowing about a fit. `details` holds its numbers; sentences are made when it is shown."""
+    """Something worth knowing about a fit. `details` holds its numbers; sentences are made when it is shown.
+
+    >>> found = linear(x=[1, 2, 3, 4], y=[3.1, None, 7.2, 8.8]).findings[0]
+    >>> found.code, found.details["rows"]
+    ('rows_dropped', (2,))
+    """
 
     code: str
     severity: Severity
@@ -57,6 +62,10 @@ class TestResult:
 
     `statistic` follows `distribution` if the hypothesis holds, and `critical_value` is its limit at `level`.
     `df` counts the restrictions tested; `df_residual` belongs to the error variance, and is infinite if that is known.
+
+    >>> fit = linear("length ~ load", "examples/spring.csv")
+    >>> fit.test("load = 0.5").distribution
+    't'
     """
 
     __test__ = False  # tells pytest that this is not a class of tests
