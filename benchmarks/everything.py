@@ -43,12 +43,14 @@ def imports_for(code):
 
 def medians(calls):
     """Turn about, after a round to warm up. A quick call is repeated, and a slow one is timed less often."""
-    first = [seconds(call) for call in calls for _ in range(2)][1::2]
-    times = [[one] * (one > 1) for one in first]
-    for _ in range(2 if max(first) > 1 else 5):
-        for call, once, found in zip(calls, first, times, strict=True):
+    first = [once if (once := seconds(call)) > 3 and index else seconds(call) for index, call in enumerate(calls)]
+    times = [[one] * (one > 0.3) for one in first]
+    for _ in range(2 if min(first[1:]) > 0.3 else 5):
+        for index, (call, once) in enumerate(zip(calls, first, strict=True)):
+            if index and times[index] and (once > 3 or once > 3 * min(first[1:])):
+                continue  # a peer that is far behind
             time.sleep(0.1)  # a BLAS leaves its threads spinning for a while
-            found.append(seconds(call, max(1, int(0.05 / once))))
+            times[index].append(seconds(call, max(1, int(0.03 / once))))
     return [*map(statistics.median, times)]
 
 

@@ -1,6 +1,7 @@
 """Timing rivals in one run, turn about, so that a change in the machine's load hits them all alike."""
 
 import compileall
+import ctypes
 import os
 import statistics
 import subprocess
@@ -67,6 +68,7 @@ def added_megabytes(call):
     def megabytes(name):
         return int(Path("/proc/self/status").read_text().partition(name + ":")[2].split()[0]) // 1024
 
+    ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed earlier would be used unseen
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     before = megabytes("VmRSS")
     call()

@@ -8,7 +8,8 @@ gc.disable()
 try:
     from leastwise.api.accumulator import Accumulator
     from leastwise.api.both_errors import deming, geometric_mean, orthogonal, passing_bablok, theil_sen, wald_line, york
-    from leastwise.api.calibration import Calibration, calibrate, standard_addition
+    from leastwise.api.calibrate import calibrate, standard_addition
+    from leastwise.api.calibration import Calibration
     from leastwise.api.curve import choose_curve, curve
     from leastwise.api.curve_by import curve_by
     from leastwise.api.curve_fit import CurveFit

@@ -192,3 +192,11 @@ def test_many_rows_and_columns(rng):
     table = fit.diagnostics()
     close(table.filter(test="Breusch-Pagan")["statistic"][0], sm.stats.het_breuschpagan(peer.resid, peer.model.exog)[0])
     close(table.filter(test="Durbin-Watson")["statistic"][0], sm.stats.durbin_watson(peer.resid))
+
+
+def test_a_few_repeated_settings_among_many_rows(rng):
+    a, b, y = rng.integers(0, 40, 400), rng.normal(size=400), rng.normal(size=400)
+    a[[7, 90]], b[[3, 7, 90]] = a[3], [0.0, -0.0, 0.0]
+    result = lw.linear("y ~ a + b", {"a": a, "b": b, "y": y}).lack_of_fit()
+    assert result.df_residual == 2
+    assert result.table["sum_of_squares"][2] == pytest.approx(3 * y[[3, 7, 90]].var())

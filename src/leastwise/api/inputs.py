@@ -1,12 +1,10 @@
 """The ways of saying what to fit: a formula and a table, a table alone, or arrays."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
-
-import polars as pl
 
 from leastwise.base.advice import reading
 from leastwise.base.columns import Column
@@ -23,8 +21,7 @@ from leastwise.linear.fitting import fit_table
 from leastwise.linear.model import LinearModel
 from leastwise.linear.rows import Rows
 from leastwise.tables.frames import from_arrays
-from leastwise.tables.keys import Keys, keyed, keys_of, with_whole_numbers
-from leastwise.tables.options import RowOptions, excluded_rows, label_column, row_options
+from leastwise.tables.options import RowOptions, excluded_rows, row_options
 from leastwise.tables.sources import open_table
 from leastwise.tables.table import Table
 
@@ -162,33 +159,3 @@ def _holds_numbers(table: Table, name: str, kind: str = "number") -> bool:
     except LeastwiseError:
         return False
     return column.kind == kind and (column.unreadable is not None or not column.absent().all())
-
-
-def key_names(by: Any) -> list[Any]:
-    """One name, several, or an array with a key for each row."""
-    is_names = isinstance(by, list | tuple) and len(by) <= 20 and all(isinstance(name, str) for name in by)
-    if is_names and not 0 < len(by) == len(set(by)):
-        raise OptionError("by takes the name of a column, or a list of different names.")
-    return list(by) if is_names else [by]
-
-
-def group_keys(
-    table: Table, by: Sequence[Any], computed: Iterable[str]
-) -> tuple[Keys, tuple[str, ...], dict[str, Column]]:
-    """Also the columns in which a row must have a value, and those of them that came as arrays."""
-    arrays: dict[str, Column] = {}
-    chosen = tuple(label_column("by", one, table, arrays) for one in by)
-    if arrays:
-        keys = keys_of({"group": arrays[chosen[0]]}, {})
-    else:
-        keys = keyed(table, chosen, frozenset(chosen).difference(computed))
-    return keys, chosen * keys.has_gaps, arrays if keys.has_gaps else {}
-
-
-def with_keys_reserved(table: Table, by: Sequence[Any]) -> Table:
-    """A formula's dot does not take in the keys."""
-    return table.reserving(*(find_column(name, table.names) for name in by if isinstance(name, str)))
-
-
-def as_given(keys: pl.DataFrame, table: Table) -> pl.DataFrame:
-    return with_whole_numbers(keys) if table.key_type(table.names[0]) is None else keys

@@ -9,7 +9,8 @@ import polars as pl
 
 from leastwise.api.forks import relayed
 from leastwise.api.group_fits import GroupFits
-from leastwise.api.inputs import as_given, group_keys, job_for, key_names, open_inputs, open_stream, with_keys_reserved
+from leastwise.api.group_inputs import as_given, group_keys, key_names, with_keys_reserved
+from leastwise.api.inputs import job_for, open_inputs, open_stream
 from leastwise.api.linear_fit import LinearFit
 from leastwise.api.stored_groups import restore_group_moments, restore_keys, store_group_moments
 from leastwise.api.stored_linear import restore_digest, restore_linear, store_digest, store_linear

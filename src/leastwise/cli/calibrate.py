@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from cyclopts import Parameter
 
+from leastwise.api import calibrate as fitting
 from leastwise.api import calibration
 from leastwise.api.linear import linear
 from leastwise.base.errors import OptionError
@@ -68,11 +69,11 @@ def calibrate(
     chosen, after = rows.keywords(), Output(results.json)
     if standard_addition:
         fit = linear(formula, source.open(file, formula), level=level, **chosen)
-        table = calibration.standard_addition(fit, interval=results.interval)
+        table = fitting.standard_addition(fit, interval=results.interval)
         after.add(addition_section(table, level), standard_addition=table)
     else:
         chosen["weights"] = rows.weights or "auto"
-        fit = calibration.calibrate(formula, source.open(file, formula), level=level, **vars(limits), **chosen)
+        fit = fitting.calibrate(formula, source.open(file, formula), level=level, **vars(limits), **chosen)
     if unknowns:
         after.inputs.append(unknowns)
         table = calibration.quantify(

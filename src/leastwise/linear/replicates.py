@@ -52,8 +52,16 @@ def first_of_setting(columns: Sequence[Array], length: int) -> Ints | None:
     if not (ordered[1:] == ordered[:-1]).any():
         return None
     frame = pl.DataFrame({str(index): values for index, values in enumerate(columns)})
-    first = frame.with_row_index("row").select(pl.col("row").first().over(frame.columns)).to_series().to_numpy()
-    return first.astype(np.int64) if (first != np.arange(length)).any() else None
+    rows = np.arange(length)
+    if len(columns) > 1:  # a row with a hash of its own needs no closer look
+        ordered = np.sort(hashes := frame.hash_rows().to_numpy())
+        if not len(shared := ordered[1:][ordered[1:] == ordered[:-1]]):
+            return None
+        if len(shared) < length // 8:
+            frame = frame[rows := np.flatnonzero(pl.Series(hashes).is_in(pl.Series(shared).implode()))]
+    first = np.arange(length)
+    first[rows] = frame.with_columns(row=rows).select(pl.col("row").first().over(frame.columns)).to_series().to_numpy()
+    return first if (first[rows] != rows).any() else None
 
 
 def replicates_in(sample: Sample, predictors: Sequence[str]) -> Ints | None:

@@ -31,7 +31,7 @@ from leastwise.tables.origin import Origin, naming
 from leastwise.tables.scanned import Scanned, held
 from leastwise.tables.table import Table
 
-_HELD_BYTES = 1 << 24  # a file up to this size is read at once, so that it cannot change meanwhile
+_HELD_BYTES = 1 << 25  # a file up to this size is read at once, so that it cannot change meanwhile
 
 
 def open_file(given: str | Path, options: ReadOptions = NO_READ_OPTIONS) -> Table:

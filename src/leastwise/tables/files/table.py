@@ -127,6 +127,10 @@ class FileTable(TextTable):
         with naming(self.path):
             return list(self.tidy_parts(self._as_text))
 
+    def expect_labels(self, name: str) -> None:
+        if self.sheet.rest and self.names.count(name) == 1:
+            self._as_text.add(self._position(name))
+
     def _pieces(self, name: str, as_text: bool) -> list[pl.Series]:
         if as_text and any(piece.dtype != pl.String for piece in super()._pieces(name, as_text)):
             self._as_text.add(self._position(name))
