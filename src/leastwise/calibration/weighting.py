@@ -40,8 +40,8 @@ def _levels(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 
 def can_weigh_by_replicates(x: Floats, y: Floats, least: int = _TRUSTED_REPLICATES) -> bool:
-    levels, deviations = _levels(x, y)
-    return bool(deviations.all()) and len(levels) <= _MOST_LEVELS and len(x) >= least * len(levels)
+    count = len(np.unique(x))
+    return count <= _MOST_LEVELS and len(x) >= least * count and bool(_levels(x, y)[1].all())
 
 
 def by_replicates(column: str, x: Floats, y: Floats) -> Weighting:
