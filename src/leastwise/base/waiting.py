@@ -9,6 +9,4 @@ listeners: list[Callable[[str], None]] = []  # each is told once
 
 def announce_compiling() -> None:
     while listeners:
-        listeners.pop()(
-            say("Compiling for this computer. That takes a few seconds, and the result is kept for next time.")
-        )
+        listeners.pop()(say("Compiling for this computer. That takes a few seconds, and is normally needed only once."))
