@@ -168,6 +168,15 @@ def test_it_pickles_before_and_after_use(name, source, tmp_path, monkeypatch):
     assert shown(pickle.loads(fresh)) == shown(pickle.loads(pickle.dumps(one))) == expected
 
 
+def test_a_fit_to_several_files_with_a_bad_cell_pickles(csv):
+    csv("x,y\n1,3\n2,5\n", "a.csv")
+    pattern = csv("x,y\n3,7\n4,oops\n5,11\n", "b.csv").with_name("*.csv")
+    copy = pickle.loads(pickle.dumps(lw.linear("y ~ x", pattern, exclude=[4])))
+    assert (copy.estimates.tolist(), copy.row_numbers().tolist()) == ([1, 2], [1, 2, 3, 5])
+    with pytest.raises(lw.DataError, match="'oops'"):
+        lw.linear("y ~ x", pattern)
+
+
 def in_full(name):
     return shown(MAKERS[name](DATA))
 

@@ -1,12 +1,14 @@
 """Rows that were read apart, put one below another: their columns, and the findings about them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from leastwise.base.arrays import Ints
 from leastwise.base.columns import ALL, Column
 from leastwise.base.errors import DataError
 from leastwise.base.records import Details, Finding
@@ -36,6 +38,11 @@ def mixed_kinds(name: str) -> DataError:
     )
 
 
+def _spelling(spellings: Sequence[Callable[[int], str]], starts: Ints, row: int) -> str:
+    index = int(starts.searchsorted(row, "right")) - 1
+    return spellings[index](row - int(starts[index]))
+
+
 def joined_columns(parts: Sequence[Column]) -> Column:
     """A part with no values takes the kind of the others."""
     filled = [part for part in parts if part.unreadable is not None or not part.absent().all()] or [parts[0]]
@@ -51,7 +58,6 @@ def joined_columns(parts: Sequence[Column]) -> Column:
             return np.array([position[level] for level in part.levels], np.int32)[part.values]
         return part.values[ALL] * (ticks // part.ticks_per_second) if ticks > 1 else part.values[ALL]
 
-    starts = np.cumsum([0, *map(len, parts)])
     missing = np.concatenate([part.absent() for part in parts])
     column = replace(
         filled[0],
@@ -62,12 +68,8 @@ def joined_columns(parts: Sequence[Column]) -> Column:
     )
     if all(part.unreadable is None for part in parts):
         return column
-
-    def spelling(row: int) -> str:
-        index = int(starts.searchsorted(row, "right")) - 1
-        return (parts[index].spelling or str)(row - int(starts[index]))
-
     marks = [np.zeros(len(part), bool) if part.unreadable is None else part.unreadable for part in parts]
+    spelling = partial(_spelling, [part.spelling or str for part in parts], np.cumsum([0, *map(len, parts)]))
     return replace(column, unreadable=np.concatenate(marks), spelling=spelling)
 
 
