@@ -136,18 +136,17 @@ def two_numeric_columns(table: Table, reserved: tuple[str, ...]) -> tuple[str, s
 
 
 def _formula_needed(table: Table, numeric: list[str]) -> FormulaError:
-    times = [name for name in dict.fromkeys(table.names) if _holds_numbers(table, name, "time")]
-    shown = usable if len(usable := numeric if len(numeric) > 1 else times + numeric) > 1 else [*table.names, "x", "y"]
-    repeated = [members for members in numbered_alike(numeric).values() if len(members) == len(numeric) - 1]
-    hint = (
-        say(" If the last are repeated readings, give {how}.", how=reading("replicates", repeated[0]))
-        if repeated and table.path and repeated[0] == numeric[1:]
-        else ""
-    )
+    usable = numeric
+    if len(numeric) < 2:
+        usable = [name for name in dict.fromkeys(table.names) if _holds_numbers(table, name, "time")] + numeric
+    predictor, response = (usable[0], usable[-1]) if len(usable) > 1 else (*table.names, "x", "y")[:2]
+    hint = ""
+    if table.path and numeric[1:] in numbered_alike(numeric).values():
+        hint = say(" If the last are repeated readings, give {how}.", how=reading("replicates", numeric[1:]))
     return FormulaError(
         'A formula is needed, such as "{example}", since the table does not have exactly two numeric columns. '
         "Its columns are {known}.{hint}",
-        example=f"{quote(shown[len(usable) - 1 if len(usable) > 1 else 1])} ~ {quote(shown[0])}",
+        example=f"{quote(response)} ~ {quote(predictor)}",
         known=quoted(table.names) or say("none"),
         hint=hint,
     )

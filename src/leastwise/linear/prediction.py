@@ -49,37 +49,32 @@ def point_predictions(model: LinearModel, sample: Sample) -> Floats:
     return np.ldexp(np.concatenate(over_rows(sample, work, transform)), model.solution.response_exponent)
 
 
-def _evaluator(model: LinearModel, sample: Sample) -> tuple[Callable[[slice], Evaluation], int]:
-    """A function of some rows, and the width by which to cut them into pieces."""
+def _over_evaluations(model: LinearModel, sample: Sample, work: Callable[[Evaluation, slice], Result]) -> list[Result]:
+    """`work` is given each piece's evaluation, and its place among the rows kept."""
     solution, count = model.solution, len(model.design.variables)
     recipe = model.basis.recipe(weighted=False)
     transform: Wide = np.concatenate([solution.remainders[:, :-1], fitted_combination(model)], axis=1)
-    aliased = list(solution.dependencies)
+    aliased, spread = list(solution.dependencies), model.spread
+    tolerances = _alias_tolerances(model)[:, None] if aliased else None
     numeric = [index for index, variable in enumerate(model.design.variables) if not variable.levels]
-
     compiled = routes.worth_compiling_pass(sample.count, int(np.count_nonzero(transform[0])))
 
-    def evaluate(rows: slice) -> Evaluation:
-        inputs = without_response(sample.inputs(rows) if count else [], count, len(range(sample.count)[rows]))
+    def evaluate(rows: slice, span: slice) -> Result:
+        inputs = without_response(sample.inputs(rows) if count else [], count, span.stop - span.start)
         values = routes.combine(inputs, recipe, transform, compiled)
         estimable, leftovers = np.ones(values.shape[1], bool), np.abs(values[aliased])
         units = values[:-1]
         units *= solution.inverse_norms[:, None]
         leverage = np.einsum("ij,ij->j", units, units)
-        if aliased:
-            allowed = _alias_tolerances(model)[:, None] * (1 / model.moments.norms[0] + np.sqrt(leverage))
+        if tolerances is not None:
+            allowed = tolerances * (1 / model.moments.norms[0] + np.sqrt(leverage))
             estimable = (leftovers <= allowed).all(axis=0)
-        spread = model.spread
         errors = np.sqrt(leverage) * spread.sigma if spread.root is None else spread.std_errors(units.T)
         beyond = outside(inputs, model.moments.ranges, numeric, model.roundings)
-        return Evaluation(values[-1], errors, leverage, beyond, estimable)
+        return work(Evaluation(values[-1], errors, leverage, beyond, estimable), span)
 
-    return evaluate, 4 * transform.shape[2] + 16  # pieces this small stay in the cache through the NumPy steps
-
-
-def _over_evaluations(model: LinearModel, sample: Sample, work: Callable[[Evaluation, slice], Result]) -> list[Result]:
-    evaluate, width = _evaluator(model, sample)
-    return list(sample.over_pieces(lambda rows, span: work(evaluate(rows), span), width))
+    # Pieces this small stay in the cache through the NumPy steps.
+    return list(sample.over_pieces(evaluate, 4 * transform.shape[2] + 16))
 
 
 def _alias_tolerances(model: LinearModel) -> Floats:

@@ -7,7 +7,6 @@ import polars as pl
 
 from leastwise.base.advice import either
 from leastwise.base.arrays import Floats
-from leastwise.base.language import translated
 from leastwise.base.records import Details
 from leastwise.base.text import listed, quoted, say
 from leastwise.batch.group_results import STATUSES, GroupResults
@@ -17,6 +16,7 @@ from leastwise.linear.distributions import t_critical
 from leastwise.report.document import Block, Figure, Grid, Heading, Paragraph, Series
 from leastwise.report.findings import row_count, wording
 from leastwise.report.numbers import number, percent, resolved, with_uncertainty
+from leastwise.report.tables import term_name
 
 _MOST_TERMS, _MOST_NAMED = 6, 25
 
@@ -32,10 +32,6 @@ def _status_name(status: str) -> str:
         "undetermined": say("a parameter is not determined"),
         "pole_in_data": say("a pole among the data"),
     }[status]
-
-
-def _term_name(term: str) -> str:
-    return translated(term) if term == INTERCEPT else term
 
 
 def key_texts(keys: pl.DataFrame) -> list[str]:
@@ -59,7 +55,7 @@ def estimates_section(keys: pl.DataFrame, results: GroupResults, most: int) -> I
         cells = [" ± ".join(with_uncertainty(*pair)) if pair[1] >= 0 else number(pair[0]) for pair in pairs]
         rows.append([*map(str, key), str(results.sums.n[index]), *cells, _status_name(STATUSES[results.status[index]])])
     yield Heading(say("Estimates, with their standard uncertainties"))
-    yield Grid([*keys.columns, "n", *map(_term_name, terms), ""], rows, keys.width)
+    yield Grid([*keys.columns, "n", *map(term_name, terms), ""], rows, keys.width)
     if keys.height > most or len(terms) < len(results.terms):
         yield Paragraph(
             say(
@@ -82,7 +78,7 @@ def spread_section(table: pl.DataFrame) -> list[Block]:
     ]
     rows = [
         [
-            _term_name(term),
+            term_name(term),
             *(resolved(one, error and 10 * error, 4) for one in quantiles),
             number(error, 2),
             number(between, 2),
@@ -100,7 +96,7 @@ def standouts_section(table: pl.DataFrame, width: int, most: int) -> list[Block]
     rows = [
         [
             *map(str, key),
-            say("Residual std. deviation") if term == SCATTER else _term_name(term),
+            say("Residual std. deviation") if term == SCATTER else term_name(term),
             *(resolved(one, abs((estimate - median) / score), 3) for one in (estimate, median)),
             f"{score:+.1f}",
         ]
@@ -129,7 +125,7 @@ def spread_figures(keys: pl.DataFrame, results: GroupResults, odd: pl.DataFrame,
     figures = {}
     for term, values, errors in zip(results.terms[:12], results.estimates.T, results.errors.T, strict=False):
         name, known = (
-            _term_name(term) if term == INTERCEPT else say("Coefficient {term}", term=term),
+            term_name(term) if term == INTERCEPT else say("Coefficient {term}", term=term),
             np.flatnonzero(np.isfinite(values)),
         )
         if len(known) > _MOST_NAMED:

@@ -15,11 +15,15 @@ from leastwise.report.numbers import UNDEFINED, number, p_value, percent, resolv
 _SOURCES = ("Regression", "Residual", "Total", "Lack of fit", "Pure error")
 
 
+def term_name(term: str) -> str:
+    return translated(term) if term == INTERCEPT else term
+
+
 def coefficient_grid(table: pl.DataFrame, df: float, level: float) -> Grid:
     header = [say("Term"), say("Estimate"), say("Std. error"), "z" if df == inf else "t", "p", *limit_names(level)]
     rows = [
         [
-            translated(term) if term == INTERCEPT else term,
+            term_name(term),
             resolved(value, error),
             number(error, 5),
             number(t, 4),
@@ -115,7 +119,7 @@ def rounded_grid(table: pl.DataFrame, level: float) -> Grid:
         spread = error if error is not None or None in (low, high) else (high - low) / 4
         value, uncertainty, low, high = with_uncertainty(value, spread, low, high)
         estimate = value if error is None else f"{value} ± {uncertainty}"
-        name = translated(term) if term == INTERCEPT else term
+        name = term_name(term)
         rows.append([name, estimate, say("{low} to {high}", low=low, high=high), p_value(p)])
     has_errors = table["std_error"].is_not_null().any()
     header = [

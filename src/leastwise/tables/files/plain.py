@@ -20,6 +20,7 @@ from leastwise.tables.files.table import FileTable
 from leastwise.tables.files.text import count_of, encoding_notes
 from leastwise.tables.files.tidying import Tidier
 from leastwise.tables.numbering import numbered
+from leastwise.tables.table import Table
 from leastwise.tables.vocabulary import ISO_TIME, MISSING_MARKS, is_text
 
 _OPENING = re.compile(rb"(?:[^\r\n]{0,100000}\r?\n){3,9}")
@@ -122,8 +123,7 @@ class _PlainTable(FileTable):
         yield tidy(Part(self._cells, range(2, self._cells.height + 2)), True)
         self._skipped = tidy.skipped
 
-    def batches(self, wanted: Any, as_text: frozenset[str]) -> Iterator[Any]:
-        yield self.reserving()
+    batches = Table.batches  # it is held whole, so it is its own one batch
 
     def _pieces(self, name: str, as_text: bool) -> list[pl.Series]:
         pieces = super()._pieces(name, False)
