@@ -1,4 +1,4 @@
-"""Every public feature with the peers that do the same job. Code is text, so that a fresh process can run it."""
+"""The jobs that are timed, with the peers that do the same job. Code is text, so that a fresh process can run it."""
 
 from dataclasses import dataclass, field
 
@@ -44,6 +44,7 @@ def made_up(names, rows):
         "gappy": lambda: np.where(rng.random(rows) < 0.03, np.nan, rng.normal(size=rows)),
         "lot": lambda: np.array([f"lot{number}" for number in range(200)], object)[level],
         "unit": lambda: rng.permutation(np.arange(rows) % (rows // 23)),
+        "dose": lambda: rng.permutation(np.arange(rows) % 7),
         "y": lambda: 3 + a + 0.5 * b + 0.2 * c + noise,
         "rate": lambda: 7 * a / (2.5 + a) + 0.05 * noise,
         "read": lambda: a + 0.1 * b,
@@ -83,6 +84,11 @@ def linear(name, columns, formula, peers, large=200_003, **options):
 
 ALL = "*d.columns[:-1]"
 MENTEN = "lambda x, v, k: v * x / (k + x)"
+RIVALS = f"""
+for model, start in [({MENTEN}, [5, 1]), (lambda x, a, b: a * x**b, [2, 0.5]),
+                     (lambda x, a, k: a * (1 - np.exp(-k * x)), [5, 0.4])]:
+    curve_fit(model, d['a'], d['rate'], start, full_output=True)
+"""
 BACKWARD = """
 x, y = sm.add_constant(d.drop(columns='y').to_numpy()), d['y'].to_numpy()
 best = sm.OLS(y, x).fit().bic
@@ -187,6 +193,30 @@ JOBS = [
         "lw.linear('y ~ a*b + c', d).anova(2)",
         'fit FILE "y ~ a*b + c" --anova 2 --no-checks',
         [statsmodels("sm.stats.anova_lm(smf.ols('y ~ a*b + c', d).fit(), typ=2)")],
+    ),
+    Job(
+        "lack of fit",
+        "dose y",
+        "lw.linear('y ~ dose', d).lack_of_fit()",
+        'fit FILE "y ~ dose" --lack-of-fit --no-checks',
+        [statsmodels("sm.stats.anova_lm(smf.ols('y ~ dose', d).fit(), smf.ols('y ~ C(dose)', d).fit())")],
+        30_011,
+    ),
+    Job(
+        "lines compared",
+        "a dose y",
+        "lw.compare_lines('y ~ a', d, by='dose').table",
+        'fit FILE "y ~ a" --compare-lines dose --no-checks',
+        [statsmodels("sm.stats.anova_lm(smf.ols('y ~ a * C(dose)', d).fit())")],
+        30_011,
+    ),
+    Job(
+        "ranking",
+        "a rate",
+        "lw.choose_curve('rate ~ a', d, shapes=['michaelis_menten', 'power', 'plateau']).table",
+        'curve FILE "rate ~ a" --shapes michaelis_menten,power,plateau --no-checks',
+        [("curve_fit, given a start", "arrays", RIVALS)],
+        30_011,
     ),
     Job(
         "Huber",
