@@ -70,7 +70,7 @@ class Accumulator:
         self._headers = self._headers or [table.names, table.implicit]
         return self._become(plan, total, [table.path])
 
-    def merge(self, other: "Accumulator") -> Self:
+    def merge(self, other: Accumulator) -> Self:
         """Add the rows of another accumulator, which is left as it is.
 
         >>> first, second = (Accumulator("y ~ x").update({"x": [x, x + 1], "y": [1, 2]}) for x in (0, 5))

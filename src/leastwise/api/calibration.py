@@ -1,5 +1,6 @@
 """The result of a calibration, which finds the amounts in unknown specimens."""
 
+from functools import cached_property
 from math import isnan
 from numbers import Real
 from typing import Any, Self
@@ -13,7 +14,6 @@ from leastwise.api.plain import plain
 from leastwise.api.reporting import Contents
 from leastwise.base.arrays import Floats
 from leastwise.base.errors import OptionError
-from leastwise.base.lazy import lazy
 from leastwise.calibration.inversion import locate
 from leastwise.calibration.limits import Limits, find_limits
 from leastwise.calibration.specimens import read_specimens
@@ -49,7 +49,7 @@ class Calibration(LinearFit):
         schema = {"weights": str, "score": float, "worst_percent_error": float, "chosen": bool}
         return pl.DataFrame(self._candidates, schema, orient="row").fill_nan(None)
 
-    @lazy
+    @cached_property
     def limits(self) -> Limits:
         """They are defined for a straight line with some scatter about it, and are NaN otherwise."""
         is_straight = self.terms[1:] == self.predictors and self._model.is_line and self._inverse is None

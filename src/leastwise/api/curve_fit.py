@@ -1,7 +1,7 @@
 """The result of fitting a curve."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from math import nan
 from typing import Any, Self
 
@@ -12,7 +12,6 @@ from leastwise.api.checked import CheckedFit
 from leastwise.api.stored_curve import restore_curve, store_curve
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
-from leastwise.base.lazy import lazy
 from leastwise.calibration.response import Response
 from leastwise.checks.review import Subject
 from leastwise.curves.model import CurveModel, curve_geometry
@@ -57,12 +56,12 @@ class CurveFit(CheckedFit):
     def std_errors(self) -> Floats:
         return self._model.std_errors
 
-    @lazy
+    @cached_property
     def covariance(self) -> Floats:
         with np.errstate(over="ignore"):
             return read_only(self._model.root @ self._model.root.T)
 
-    @lazy
+    @cached_property
     def statistics(self) -> Statistics:
         """R² is 1 - RSS/total about the mean, and can be negative. A curve has no overall F test, and no r."""
         return replace(statistics(self._model.sums, nan, self.df, nan, self.level), f_critical=nan)

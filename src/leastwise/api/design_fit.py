@@ -1,6 +1,6 @@
 """What least-squares and Huber fits of a formula's terms have in common."""
 
-from functools import partial
+from functools import cached_property, partial
 from math import inf
 from typing import Any, Self
 
@@ -11,7 +11,6 @@ from leastwise.api.shown_fit import ShownFit
 from leastwise.api.stored import store
 from leastwise.api.stored_linear import restore_linear, store_linear
 from leastwise.base.arrays import Floats, read_only
-from leastwise.base.lazy import lazy
 from leastwise.base.records import TestResult
 from leastwise.calibration.response import Response
 from leastwise.calibration.straight import straight_of
@@ -72,7 +71,7 @@ class DesignFit(ShownFit):
     def _response(self) -> Response:
         return self._as_function
 
-    @lazy
+    @cached_property
     def _as_function(self) -> Response:
         model = self._model
         sigma, at = float(np.ldexp(model.spread.sigma, model.sums.exponent)), partial(prediction.mean_at, model)
@@ -95,7 +94,7 @@ class DesignFit(ShownFit):
             return None
         return self._with(_rows=Rows(sample, self._model.basis, moments), _reach=self._reach)
 
-    @lazy
+    @cached_property
     def _reach(self) -> float:
         return inf if self._rows is None else prediction.farthest(self._model, self._rows.sample)
 

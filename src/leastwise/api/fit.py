@@ -1,6 +1,7 @@
 """The vocabulary that every kind of fit speaks."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any, ClassVar, NoReturn, Self
 
 import polars as pl
@@ -10,7 +11,6 @@ from leastwise.api.model_file import write_model
 from leastwise.api.plain import plain
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
-from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding, TestResult
 from leastwise.base.text import say
 from leastwise.formula.hypotheses import parse_hypothesis, parse_quantity
@@ -116,7 +116,7 @@ class Fit(Immutable, ABC):
         values, errors = delta.propagate(nodes, self.terms, self._values, self._scatter)
         return coefficient_table(expressions, values, errors, self.df, level)
 
-    @lazy
+    @cached_property
     def p_values(self) -> Floats:
         """For the two-sided test of each coefficient against 0."""
         return read_only(t_p_value(ratio(self.estimates, self.std_errors), self.df))

@@ -11,22 +11,18 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial, wraps
+from functools import cached_property, partial, wraps
 from io import BytesIO
 from pathlib import Path
 from types import FunctionType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from leastwise.base.errors import UnavailableError
 from leastwise.base.language import current_language, speaking
-from leastwise.base.lazy import lazy
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-Kind = TypeVar("Kind", bound=type)
 _SPECIAL = ("__str__", "__repr__", "__getitem__", "__contains__", "_repr_html_")
 
 
@@ -37,7 +33,7 @@ class _State:
     classes: tuple[type, ...] = ()
 
 
-def relayed(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def relayed[**Arguments, Result](function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     @wraps(function)
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         if not _State.is_stranded or _needs_no_tables(function, arguments, options):
@@ -55,7 +51,7 @@ def _needs_no_tables(function: Any, arguments: tuple[Any, ...], options: dict[st
     return function.__name__ == "linear" and not arguments and all(values)
 
 
-def relayed_class(kind: Kind) -> Kind:
+def relayed_class[Kind: type](kind: Kind) -> Kind:
     """Its methods and tables, and those of its subclasses, are relayed from the moment of stranding."""
     _State.classes += (kind,)
     return kind
@@ -67,14 +63,15 @@ def _relay_class(kind: type) -> None:
             continue
         if isinstance(member, FunctionType):
             setattr(kind, name, _relayed_method(name))
-        elif isinstance(member, property | lazy) and _gives_table(member.fget):
+        elif _gives_table(member):
             setattr(kind, name, property(partial(_relayed_attribute, name)))
     subclasses: list[type] = kind.__subclasses__()
     for subclass in subclasses:
         _relay_class(subclass)
 
 
-def _gives_table(getter: Any) -> bool:
+def _gives_table(member: Any) -> bool:
+    getter = member.func if isinstance(member, cached_property) else getattr(member, "fget", None)
     return bool(re.search("DataFrame|Findings", str(getattr(getter, "__annotations__", {}).get("return"))))
 
 
@@ -119,7 +116,7 @@ def _pickled(value: Any) -> bytes:
     try:
         _Pickler(stream := BytesIO(), pickle.HIGHEST_PROTOCOL).dump(value)
         return stream.getvalue()
-    except (TypeError, AttributeError, pickle.PicklingError):
+    except TypeError, AttributeError, pickle.PicklingError:
         raise _cannot_relay() from None
 
 

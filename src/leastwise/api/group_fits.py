@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,7 +17,6 @@ from leastwise.api.reporting import closing, is_about_data, language, rendered_r
 from leastwise.api.stored_groups import store_keys
 from leastwise.base.arrays import Array, Floats
 from leastwise.base.errors import GroupError, UnavailableError
-from leastwise.base.lazy import lazy
 from leastwise.base.names import find_column, one_of
 from leastwise.base.records import Finding, warning
 from leastwise.batch.group_results import OK, STATUSES, GroupResults
@@ -103,7 +103,7 @@ class GroupFits(OfColumns, Immutable, ABC):
 
         return pl.concat(over_parts(of_some, len(self), _GROUPS_AT_ONCE))
 
-    @lazy
+    @cached_property
     def _coefficients(self) -> pl.DataFrame:
         return self.intervals(self.level)
 
@@ -112,7 +112,7 @@ class GroupFits(OfColumns, Immutable, ABC):
         """A row for each group and term."""
         return self._coefficients.clone()
 
-    @lazy
+    @cached_property
     def _statistics(self) -> pl.DataFrame:
         with np.errstate(all="ignore"):
             results, values = self._results, self._summary()
@@ -134,7 +134,7 @@ class GroupFits(OfColumns, Immutable, ABC):
         """A row for each group."""
         return self._statistics.clone()
 
-    @lazy
+    @cached_property
     def findings(self) -> Findings:
         """What was noticed in the rows, and which groups could not be fitted."""
         found = []
@@ -164,7 +164,7 @@ class GroupFits(OfColumns, Immutable, ABC):
         """
         return self._keyed(*standouts(self._results))
 
-    @lazy
+    @cached_property
     def _directory(self) -> Directory:
         return Directory(self._keys)
 

@@ -1,6 +1,7 @@
 """Huber regression."""
 
 from dataclasses import replace
+from functools import cached_property
 from math import nan
 from typing import Any, Self
 
@@ -11,7 +12,6 @@ from leastwise.api.forks import relayed
 from leastwise.api.inputs import prepare
 from leastwise.api.stored import store
 from leastwise.base.arrays import Floats
-from leastwise.base.lazy import lazy
 from leastwise.linear.distributions import check_level, ratio
 from leastwise.linear.inference import Statistics, only_tests, statistics
 from leastwise.report.document import Block
@@ -30,7 +30,7 @@ class HuberFit(DesignFit):
     scale: float  # of the residuals, at weight 1; it is also `statistics.sigma`
     tuning: float
 
-    @lazy
+    @cached_property
     def statistics(self) -> Statistics:
         model, sums = self._model, self._model.sums
         is_testable = model.design.intercept or not sums.centred

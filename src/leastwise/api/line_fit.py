@@ -1,6 +1,7 @@
 """The result of fitting a line with errors in both variables."""
 
 from dataclasses import replace
+from functools import cached_property
 from math import nan
 from typing import Any, Self
 
@@ -12,7 +13,6 @@ from leastwise.api.reporting import Contents
 from leastwise.api.shown_fit import ShownFit
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
-from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding, TestResult
 from leastwise.both_errors import agreement, deming, ranks, york
 from leastwise.both_errors.agreement import BlandAltman
@@ -66,24 +66,24 @@ class LineFit(ShownFit):
         vars(self).update(_line=line, _variables=variables, _ranges=ranges, _options=options, _inverse=inverse)
         vars(self).update(terms=(INTERCEPT, variables[0].label), _pairs=None)
 
-    @lazy
+    @cached_property
     def estimates(self) -> Floats:
         return read_only(np.array([self._line.intercept, self._line.slope]))
 
-    @lazy
+    @cached_property
     def _root(self) -> Floats:
         return np.full((2, 2), nan) if self._line.root is None else self._scatter(np.eye(2))
 
-    @lazy
+    @cached_property
     def std_errors(self) -> Floats:
         return read_only(lengths(self._root))
 
-    @lazy
+    @cached_property
     def covariance(self) -> Floats:
         with np.errstate(over="ignore"):
             return read_only(self._root @ self._root.T)
 
-    @lazy
+    @cached_property
     def statistics(self) -> LineStatistics:
         return line_statistics(self._line, self.level)
 
@@ -181,7 +181,7 @@ class LineFit(ShownFit):
         )
         return {"bland-altman": figure, **super()._more_figures(sample)}
 
-    @lazy
+    @cached_property
     def _resampled(self) -> Line:
         line = self._line
         if line.root is not None:

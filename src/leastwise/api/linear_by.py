@@ -1,7 +1,7 @@
 """A linear model for each group."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +15,6 @@ from leastwise.api.linear_fit import LinearFit
 from leastwise.api.stored_groups import restore_group_moments, restore_keys, store_group_moments
 from leastwise.api.stored_linear import restore_digest, restore_linear, store_digest, store_linear
 from leastwise.base.arrays import Array, Floats, Ints
-from leastwise.base.lazy import lazy
 from leastwise.base.text import say
 from leastwise.batch.conversion import variables_of
 from leastwise.batch.group_moments import GroupMoments, in_groups, measure_groups
@@ -52,7 +51,7 @@ class LinearGroupFits(GroupFits):
         sign = np.copysign(1, self._results.estimates[:, 1]) if is_line else 1.0
         return summarise(sums, f, self._results.df, sign, self.level)
 
-    @lazy
+    @cached_property
     def _order(self) -> tuple[Array, Ints]:
         assert self._rows
         order, starts = in_groups(self._rows[1], len(self))

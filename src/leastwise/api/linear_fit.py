@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import count
 from math import copysign
 from typing import Any
@@ -16,7 +17,6 @@ from leastwise.api.plain import plain
 from leastwise.api.selection import Selection, search
 from leastwise.base.arrays import Floats
 from leastwise.base.errors import OptionError, UnavailableError
-from leastwise.base.lazy import lazy
 from leastwise.base.records import TestResult, note
 from leastwise.checks.collinearity import check_collinearity
 from leastwise.checks.review import Review, Subject
@@ -50,13 +50,13 @@ class LinearFit(CheckedFit, DesignFit):
 
     kind = "linear"
 
-    @lazy
+    @cached_property
     def statistics(self) -> Statistics:
         model = self._model
         sign = copysign(1, self.estimates[1]) if model.is_line else 1.0
         return statistics(model.sums, anova.regression(model, self._problem()).f, model.spread.df, sign, self.level)
 
-    @lazy
+    @cached_property
     def centred(self) -> Centred:
         """The means, and Sxx, Sxy and Syy."""
         return centred_sums(self._model)
@@ -105,7 +105,7 @@ class LinearFit(CheckedFit, DesignFit):
         """
         return box_cox(self._model, self._sample(data))
 
-    def compare(self, other: "LinearFit", data: Any = None) -> TestResult:
+    def compare(self, other: LinearFit, data: Any = None) -> TestResult:
         """The F test between this fit and a smaller or larger one, for the same rows.
 
         >>> fit = linear("yield ~ temperature + pressure + catalyst", "examples/reactor.csv")
@@ -127,7 +127,7 @@ class LinearFit(CheckedFit, DesignFit):
         remove: float = 0.1,
         top: int = 3,
         data: Any = None,
-    ) -> Selection["LinearFit"]:
+    ) -> Selection[LinearFit]:
         """Choose among this fit's terms. Categories stay whole, and a power or interaction keeps its lower terms.
 
         Args:

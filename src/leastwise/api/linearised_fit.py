@@ -1,5 +1,6 @@
 """The result of fitting a curve the textbook way, as a straight line."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,6 @@ from leastwise.api.linear_fit import LinearFit
 from leastwise.api.stored import require
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
-from leastwise.base.lazy import lazy
 from leastwise.calibration.response import Response
 from leastwise.checks.review import Review, Subject
 from leastwise.curves.catalogue import CATALOGUE
@@ -42,7 +42,7 @@ class LinearisedFit(CurveFit):
     def _is_logged(self) -> bool:
         return is_logged(CATALOGUE[str(self.shape)])
 
-    @lazy
+    @cached_property
     def p_values(self) -> Floats:
         """A factor that is the exponential of the intercept cannot be 0, so it has no test."""
         return read_only(np.where([self._is_logged, False], np.nan, self.line.p_values))

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from leastwise.api.plain import plain
 from leastwise.base.errors import LeastwiseError, ModelFileError
@@ -12,7 +12,6 @@ from leastwise.base.version import __version__
 from leastwise.tables.writing import PathLike, write_whole
 
 FORMAT, FORMAT_VERSION = "leastwise model", 1
-Loaded = TypeVar("Loaded")
 
 
 def checksum(model: Any) -> str:
@@ -32,13 +31,13 @@ def write_model(
     write_whole(path, lambda draft: draft.write_text("{\n" + ",\n".join(lines) + "\n}\n", "ascii"), inputs)
 
 
-def read_model(path: PathLike, readers: Mapping[str, Callable[[Any], Loaded]]) -> Loaded:
+def read_model[Loaded](path: PathLike, readers: Mapping[str, Callable[[Any], Loaded]]) -> Loaded:
     name = str(path)
     try:
         content = json.loads(Path(path).expanduser().read_bytes())
     except OSError as error:
         raise ModelFileError("Cannot read {path}: {reason}.", path=name, reason=error.strerror) from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise ModelFileError("{path} is not a saved model, or is damaged: it is not valid JSON.", path=name) from None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise ModelFileError("{path} is not a saved model. Make one with save() or --save.", path=name)
@@ -56,5 +55,5 @@ def read_model(path: PathLike, readers: Mapping[str, Callable[[Any], Loaded]]) -
         raise ModelFileError("{path} is damaged or has been edited: its checksum does not match.", path=name)
     try:
         return readers[kind](body["model"])
-    except (LeastwiseError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+    except LeastwiseError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError:
         raise ModelFileError("{path} is damaged: its parts do not fit together.", path=name) from None

@@ -1,6 +1,7 @@
 """The result of choosing among curves, and the list of those on offer."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
@@ -10,7 +11,6 @@ from leastwise.api.curve_fit import CurveFit
 from leastwise.api.fit import Findings, Immutable
 from leastwise.api.forks import relayed
 from leastwise.api.reporting import language, rendered_report
-from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding
 from leastwise.curves.catalogue import CATALOGUE
 from leastwise.report.curves import ranking_section, shape_name
@@ -47,7 +47,7 @@ class Ranking(Immutable):
     def fits(self) -> Mapping[str, CurveFit]:
         return MappingProxyType(self._fits)
 
-    @lazy
+    @cached_property
     def findings(self) -> Findings:
         """What casts doubt on the ranking: close rivals, too few rows, or scatter that is not constant."""
         return Findings((*self.doubts, *(one for one in self.best.check() if one.code == "unequal_variance")))

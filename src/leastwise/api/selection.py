@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -20,12 +20,10 @@ from leastwise.selection.candidates import candidates
 from leastwise.selection.stepwise import Rule, stepwise
 from leastwise.selection.subsets import best_subsets
 
-Chosen = TypeVar("Chosen")
-
 
 @relayed_class
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection(Generic[Chosen]):
+class Selection[Chosen]:
     """`table` lists the steps taken, or the subsets with the best first. `best` is the chosen fit, on the same rows.
 
     >>> linear("yield ~ temperature*pressure", "examples/reactor.csv").select("backward").best.terms

@@ -1,12 +1,11 @@
 """The result of a linear regression on rows that were read in batches."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from leastwise.api.linear_fit import LinearFit
 from leastwise.api.selection import Selection
-from leastwise.base.lazy import lazy
 from leastwise.batch.stream import Stream, StreamPieces
 from leastwise.checks.collinearity import check_collinearity
 from leastwise.checks.review import Review, review
@@ -33,7 +32,7 @@ class StreamedFit(LinearFit):
         model = with_covariance(model, StreamPieces(stream, model), request)
         return cls(model, None, path)._with(_stream=stream, _is_remote=is_remote)
 
-    @lazy
+    @cached_property
     def _some(self) -> Sample:
         return self._stream.with_sample(self._model, lambda sample: sample)
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
 from leastwise.base.arrays import Array, Floats, Ints, Mask
 
-Kind: TypeAlias = Literal["number", "category", "time", "duration"]
+type Kind = Literal["number", "category", "time", "duration"]
 ALL = slice(None)
 
 
@@ -46,11 +46,11 @@ class Column:
         gaps = np.isnan(values) if values.dtype.kind == "f" else np.zeros(len(values), bool)
         return gaps if self.missing is None else gaps | self.missing[rows]
 
-    def only(self, rows: Ints) -> "Column":
+    def only(self, rows: Ints) -> Column:
         missing = None if self.missing is None else self.missing[rows]
         return replace(self, values=self.values[rows], missing=missing, unreadable=None, spelling=None)
 
-    def copy(self) -> "Column":
+    def copy(self) -> Column:
         values = np.array(self.values[ALL])
         if self.kind == "number" and self.missing is None and not self.is_partial:
             return Column(self.name, "number", values)

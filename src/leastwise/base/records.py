@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import nan
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
-Severity: TypeAlias = Literal["note", "warning"]
+type Severity = Literal["note", "warning"]
 
 
 def _frozen(value: Any) -> Any:

@@ -59,7 +59,7 @@ def _unreadable(number: int, part: Any) -> str | None:
 
     try:
         delayed(id)(part).compute()
-    except (OSError, ValueError, EOFError):
+    except OSError, ValueError, EOFError:
         tasks = repr([getattr(task, "args", task) for task in dict(part.dask.cull({part.key})).values()])
         return listed(re.findall(r"'([^']+\.(?:parquet|parq|pq|csv))'", tasks)) or say(
             "partition {number}", number=number
@@ -73,7 +73,7 @@ def connected(address: str) -> Iterator[None]:
         from distributed import Client
     try:
         client: Any = Client(address, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise OptionError("No Dask scheduler answers at {address}.", address=address) from None
     with client:
         yield

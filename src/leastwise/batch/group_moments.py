@@ -50,7 +50,7 @@ class GroupMoments:
     log_weights: Floats
 
     @classmethod
-    def empty(cls, keys: pl.DataFrame, size: int = 0, inputs: int = 0) -> "GroupMoments":
+    def empty(cls, keys: pl.DataFrame, size: int = 0, inputs: int = 0) -> GroupMoments:
         count = keys.height
         return cls(keys, size, _blank(count, size, inputs), np.zeros(count, np.int64), np.zeros(count))
 
@@ -69,12 +69,12 @@ class GroupMoments:
         gram, ranges = self.grams(slice(index, index + 1))[0], self.ranges[index].copy()
         return Moments(int(self.counts[index]), gram, ranges, float(self.log_weights[index]), 0 * ranges[0])
 
-    def only(self, chosen: Array) -> "GroupMoments":
+    def only(self, chosen: Array) -> GroupMoments:
         return GroupMoments(
             self.keys[chosen], self.size, self.cells[chosen], self.counts[chosen], self.log_weights[chosen]
         )
 
-    def converted(self, convert: Conversion) -> "GroupMoments":
+    def converted(self, convert: Conversion) -> GroupMoments:
         if convert.matrix is None:
             return self
 
@@ -84,7 +84,7 @@ class GroupMoments:
         cells = np.concatenate(over_parts(of_some, len(self.cells), max(1, 100_000 // self.size**2)))
         return replace(self, size=convert.matrix.shape[1], cells=cells)
 
-    def merge(self, other: "GroupMoments") -> "GroupMoments":
+    def merge(self, other: GroupMoments) -> GroupMoments:
         if not (self.keys.height and other.keys.height):
             return self if self.keys.height else other
         for one, another in zip(self.keys, other.keys, strict=True):

@@ -29,7 +29,7 @@ class GroupResults:
     origins: Floats
 
     @classmethod
-    def blank(cls, terms: Sequence[str], counts: Array, centred: bool, known_sd: bool) -> "GroupResults":
+    def blank(cls, terms: Sequence[str], counts: Array, centred: bool, known_sd: bool) -> GroupResults:
         count = len(counts)
         unknown, whole = np.full((2, count), np.nan), np.zeros((2, count), np.int64)
         sums = Sums(counts, whole[0], unknown[0], unknown[1], whole[1], centred, np.zeros(count), known_sd)

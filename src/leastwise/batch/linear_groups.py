@@ -6,6 +6,7 @@ The groups share a basis. One whose digits would suffer from that is found by it
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,6 @@ import polars as pl
 
 from leastwise.base.arrays import Array, Floats, Ints, Mask, Wide
 from leastwise.base.errors import DataError
-from leastwise.base.lazy import lazy
 from leastwise.batch.conversion import combined, multiplied
 from leastwise.batch.group_moments import GroupMoments, members
 from leastwise.batch.group_results import ALIASED, CONSTANT_PREDICTOR, OK, TOO_FEW_ROWS, GroupResults, scaled_sigma
@@ -98,11 +98,11 @@ class LinearGroups:
     level: float
     apart: dict[int, LinearModel] = field(default_factory=dict)
 
-    @lazy
+    @cached_property
     def _elimination(self) -> _Elimination:
         return _Elimination(self.digest, None if self.digest.basis.is_design else exact_columns(self.digest.basis))
 
-    @lazy
+    @cached_property
     def _about_mean(self) -> _Elimination | None:
         """For columns that add up to a constant, although there is no intercept."""
         basis = self.digest.basis
@@ -110,7 +110,7 @@ class LinearGroups:
             return None
         return _Elimination(self.digest, [CONSTANT, *exact_columns(basis)])
 
-    @lazy
+    @cached_property
     def _solved(self) -> tuple[GroupResults, Ints]:
         design, counts = self.digest.basis.layout.design, self.moments.counts
         centred, _ = design.intercept or self._about_mean is not None, self._elimination
@@ -172,7 +172,7 @@ class LinearGroups:
         is_lost |= ((high - low > 0) & ((high - low) * basis.rescale[0][:, None] < 2.0**-100)).any(axis=0)
         return is_lost & ~is_short
 
-    @lazy
+    @cached_property
     def results(self) -> GroupResults:
         results = self._solved[0]
         for index, model in self.apart.items():

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any, TypeVar
+from typing import Any
 
 from leastwise.base.text import say
 from leastwise.batch.cluster import reduce_on_cluster
@@ -14,10 +14,8 @@ from leastwise.tables.remote import Remote, stays_remote
 from leastwise.tables.sources import open_table
 from leastwise.tables.table import Table
 
-Result = TypeVar("Result")
 
-
-def _itself(value: Result) -> Result:
+def _itself[Result](value: Result) -> Result:
     return value
 
 
@@ -28,17 +26,17 @@ class Passes:
     as_text: frozenset[str]
 
     @classmethod
-    def over(cls, table: Table, wanted: Sequence[str], as_text: frozenset[str]) -> "Passes":
+    def over[Result](cls, table: Table, wanted: Sequence[str], as_text: frozenset[str]) -> Passes:
         return cls(partial(_itself, table), wanted, as_text)
 
-    def for_later(self) -> "Passes":
+    def for_later(self) -> Passes:
         """Holding no open file, so that a fit can be pickled, and shared among threads."""
         return replace(self, source=self.source().reopen or self.source)
 
-    def map(self, work: Callable[[Table], Result]) -> Iterator[Result]:
+    def map[Result](self, work: Callable[[Table], Result]) -> Iterator[Result]:
         return self._map(self.source(), work)
 
-    def _map(self, table: Table, work: Callable[[Table], Result]) -> Iterator[Result]:
+    def _map[Result](self, table: Table, work: Callable[[Table], Result]) -> Iterator[Result]:
         if table.is_remote:
             raise stays_remote()
         count, batches = 0, table.batches(self.wanted, self.as_text)
@@ -50,7 +48,7 @@ class Passes:
                 yield result
                 show(count, batch.done)
 
-    def fold(
+    def fold[Result](
         self,
         work: Callable[[Table], Result],
         merge: Callable[[Result, Result], Result],

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -30,11 +30,10 @@ from leastwise.tables.origin import Origins
 from leastwise.tables.sample import Sample, about_columns
 from leastwise.tables.table import Table
 
-Result = TypeVar("Result")
 SAMPLE_CELLS = 1 << 22
 
 
-def tally_stream(table: Table, plan: Plan) -> tuple["Stream", GroupMoments | None]:
+def tally_stream(table: Table, plan: Plan) -> tuple[Stream, GroupMoments | None]:
     passes = Passes.over(table, plan.wanted, plan.as_text)
     tally: Tally = passes.fold(partial(tally_of, plan), partial(merged, plan.formula))
     if tally.is_stale and tally.digest:  # the earliest time is now known
@@ -57,7 +56,7 @@ class _Picked(NamedTuple):
     length: int
     parts: list[tuple[dict[str, Column], Ints, Array | None, Array | None]]
 
-    def then(self, other: "_Picked") -> "_Picked":
+    def then(self, other: _Picked) -> _Picked:
         later = [(columns, numbers + self.length, *rest) for columns, numbers, *rest in other.parts]
         return _Picked(self.length + other.length, [*self.parts, *later])  # type: ignore[list-item]
 
@@ -91,13 +90,15 @@ class Stream:
     digest: Digest
     has_lines: bool
 
-    def fold(self, work: Callable[[Sample, Table], Any], merge: Any, finish: Any = lambda result: result) -> Any:
+    def fold[Result](
+        self, work: Callable[[Sample, Table], Any], merge: Any, finish: Any = lambda result: result
+    ) -> Any:
         digest = self.digest
         return self.passes.fold(
             partial(_on_batch, digest, work), partial(_both, merge), partial(_finished, digest, finish)
         )
 
-    def map(self, work: Callable[[Sample, Table], Result]) -> Iterator[Result]:
+    def map[Result](self, work: Callable[[Sample, Table], Result]) -> Iterator[Result]:
         total = None
         for moments, result in self.passes.map(partial(_on_batch, self.digest, work)):
             total = total.merge(moments) if total and moments else total or moments
@@ -185,13 +186,13 @@ class StreamPieces:
         self._stream, self._model = stream, model
         self.sums: Sums = model.sums
 
-    def over(self, work: Callable[[Piece], Result]) -> Iterator[Result]:
+    def over[Result](self, work: Callable[[Piece], Result]) -> Iterator[Result]:
         for results in self._stream.map(
             lambda sample, _: [*linear_geometry(self._model, sample).over(work)] if sample.count else []
         ):
             yield from results
 
-    def fold(self, work: Callable[[Piece], Result], merge: Callable[[Result, Result], Result]) -> Result:
+    def fold[Result](self, work: Callable[[Piece], Result], merge: Callable[[Result, Result], Result]) -> Result:
         model = self._model
         return self._stream.fold(
             lambda sample, _: linear_geometry(model, sample).fold(work, merge) if sample.count else None, merge

@@ -44,13 +44,13 @@ class Plan:
         keys = set(self.by).difference(self.formula.columns, self.options.computed)
         return read_as_text(self.formula, self.options, self.categories) | keys
 
-    def settled_by(self, head: Table) -> "Plan":
+    def settled_by(self, head: Table) -> Plan:
         """In a file, a batch on its own might take a category for a number."""
         bare = self.formula.bare_predictors
         texts = [name for name in bare if isinstance(head, TextTable) and head.column(name).kind == "category"]
         return replace(self, categories=head.keys_among(bare).union(texts))
 
-    def timed_as(self, digest: Digest) -> "Plan":
+    def timed_as(self, digest: Digest) -> Plan:
         nodes = zip((*self.formula.variables, self.formula.response), variables_of(digest.basis), strict=True)
         options = replace(self.options, weighting=digest.options.weighting)
         return replace(self, options=options, completed={node: one.node for node, one in nodes if not one.levels})
@@ -123,7 +123,7 @@ def merged(formula: Formula, first: Tally, second: Tally) -> Tally:
         return replace(first if one else second, length=length, findings=findings, groups=groups)
     require_same_scales(first.findings, second.findings)
     orders = tuple(map(joined_levels, zip(first.orders, second.orders, strict=True)))
-    variables = list(map(_common, variables_of(one.basis), variables_of(other.basis), orders))
+    variables = list(map(_common, variables_of(one.basis), variables_of(other.basis), orders, strict=False))
     offsets = np.array([offsets_between(digest.basis, variables) for digest in (one, other)], np.float64)
     ends = np.vstack([one.moments.ranges + offsets[0], other.moments.ranges + offsets[1]])
     share = other.moments.count / (one.moments.count + other.moments.count)

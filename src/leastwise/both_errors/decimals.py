@@ -50,7 +50,7 @@ class Decimals:
         digits = self.digits[:, chosen].astype(object)
         return digits if self.exponents is None else digits * 10 ** self.exponents[:, chosen].astype(object)
 
-    def only(self, chosen: Array) -> "Decimals":
+    def only(self, chosen: Array) -> Decimals:
         exponents = None if self.exponents is None else self.exponents.take(chosen, axis=1)
         return Decimals(self.digits.take(chosen, axis=1), exponents, self.wide.take(chosen, axis=2))
 

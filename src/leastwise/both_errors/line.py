@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import nan
 
 import numpy as np
 
 from leastwise.base.arrays import Floats, Ints
 from leastwise.base.errors import DataError
-from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding
 from leastwise.linear.inference import Statistics
 from leastwise.tables.sample import Sample
@@ -78,7 +78,7 @@ class Pairs:
         self.x_mean, self.y_mean = (float(values[0] + (values - values[0]).mean()) for values in (self.x, self.y))
         self.u, self.v = (self.x - self.x_mean) / self.x_unit, (self.y - self.y_mean) / self.y_unit
 
-    @lazy
+    @cached_property
     def sums(self) -> tuple[float, float, float]:
         """Sxx, Sxy and Syy, of `u` and `v`."""
         u, v = self.u - self.u.mean(), self.v - self.v.mean()

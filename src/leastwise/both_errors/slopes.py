@@ -6,13 +6,13 @@ order, and those between two values can be counted, sampled or listed (Dillencou
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from leastwise.base.arrays import Array, Floats, Ints, Mask
-from leastwise.base.lazy import lazy
 from leastwise.both_errors.decimals import Decimals
 from leastwise.kernels.routes import count_inversions, list_inversions, worth_compiling
 
@@ -65,7 +65,7 @@ class Slopes:
         self._is_listed = self.n <= ALWAYS_LISTED or (self.n <= _MOST_LISTED and not worth_compiling(0, self.count))
         self._random = np.random.default_rng(0)
 
-    @lazy
+    @cached_property
     def _all_pairs(self) -> Array:
         columns = self._columns
         return np.array(np.nonzero(columns[:, None] < columns))
@@ -128,7 +128,7 @@ class Slopes:
         chosen = np.partition(values, places)[places] if len(places) == 1 else np.sort(values)[places]
         return {rank: self._exact(pairs[:, np.argmax(values == v)]) for rank, v in zip(ranks, chosen, strict=True)}
 
-    @lazy
+    @cached_property
     def _falling(self) -> Ints:
         """Each point's place when x falls, and points with one x keep their order."""
         starts = np.flatnonzero(self.new_x)

@@ -27,7 +27,7 @@ class Readings:
     count: int
 
     @classmethod
-    def of(cls, given: Any) -> "Readings":
+    def of(cls, given: Any) -> Readings:
         """A number, a list of numbers, or a list in which each list holds the replicates of one specimen."""
         if isinstance(given, Readings):
             return given

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from leastwise.base.arrays import Floats
 from leastwise.base.errors import UnavailableError
-from leastwise.base.lazy import lazy
 from leastwise.calibration.straight import Straight
 from leastwise.formula.calculus import evaluate, inverse
 from leastwise.formula.design import Variable
@@ -72,7 +72,7 @@ class Response:
         values = self.at((x + step * np.array([[-2], [-1], [1], [2]])).ravel())[0].reshape(4, -1)
         return (8 * (values[2] - values[1]) - (values[3] - values[0])) / (12 * step)
 
-    @lazy
+    @cached_property
     def is_logarithmic(self) -> bool:
         """Whether 0 is an edge of the model, near which it changes on ever finer scales."""
         return self.low >= 0 and not np.isfinite(self.at(np.array([-0.37 * (self.high - self.low)]))[0][0])
@@ -92,7 +92,7 @@ class Response:
             )
         return np.broadcast_to(self.scatter(fit) * relative, x.shape)
 
-    @lazy
+    @cached_property
     def grid(self) -> tuple[Floats, Floats, Floats]:
         """Values of x, close together among the data and reaching far beyond, with the fit and its error at each."""
         low, high, span = self.low, self.high, self.high - self.low

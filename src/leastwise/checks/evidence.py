@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from leastwise.base.arrays import Array, Floats, Ints, Mask
-from leastwise.base.lazy import lazy
 from leastwise.checks.limits import MOST_CELLS
 from leastwise.kernels.threads import over_pieces
 from leastwise.linear.geometry import Geometry, Piece
@@ -30,11 +30,11 @@ class Predictor:
         centre = low / 2 + high / 2 if centred else 0.0
         return np.subtract(self.values[rows], centre, dtype=np.float64) / (max(high - centre, centre - low) or 1.0)
 
-    @lazy
+    @cached_property
     def is_sorted(self) -> bool:
         return is_sorted(self.values)
 
-    def only(self, keep: Mask) -> "Predictor":
+    def only(self, keep: Mask) -> Predictor:
         values = self.values[keep]
         return replace(self, values=values, ends=(float(values.min()), float(values.max())))
 
@@ -65,11 +65,11 @@ class Evidence:
     def df(self) -> int:
         return self.n - len(self.rows.directions)
 
-    @lazy
+    @cached_property
     def rss(self) -> float:
         return float(np.einsum("i,i->", self.rows.residuals, self.rows.residuals))
 
-    @lazy
+    @cached_property
     def fitted(self) -> Predictor:
         return Predictor("", self.rows.fitted, 2, (self.rows.fitted.min(), self.rows.fitted.max()))
 
@@ -77,7 +77,7 @@ class Evidence:
         """With no label, the fitted values."""
         return next((predictor for predictor in self.predictors if predictor.label == label), self.fitted)
 
-    @lazy
+    @cached_property
     def sizes(self) -> Floats:
         """Absolute residuals, corrected for leverage; the typical size where a row has no residual."""
         sizes = 1 - self.rows.leverage
@@ -99,24 +99,24 @@ class Evidence:
     def weighted(self, values: Floats, rows: slice = slice(None)) -> Floats:
         return values if self.rows.roots is None else values * self.rows.roots[rows]
 
-    def only(self, keep: Mask) -> "Evidence":
+    def only(self, keep: Mask) -> Evidence:
         """Fitted again to some of the rows."""
         rows, positions = self.rows, np.flatnonzero(keep) if self.positions is None else self.positions[keep]
         piece = _refitted(rows.only(keep))
         predictors = [predictor.only(keep) for predictor in self.predictors]
         return Evidence(piece, predictors, self.response[keep], self.has_constant, positions, self.is_curve)
 
-    def lacking(self, positions: Ints) -> "Evidence":
+    def lacking(self, positions: Ints) -> Evidence:
         if not len(positions):
             return self
         return self.only(~np.isin(np.arange(self.n) if self.positions is None else self.positions, positions))
 
-    def with_terms(self, columns: Floats) -> "Evidence":
+    def with_terms(self, columns: Floats) -> Evidence:
         added = self.weighted(columns)
         added /= np.maximum(np.linalg.norm(added, axis=1, keepdims=True), 1e-300)
         return replace(self, rows=_refitted(replace(self.rows, directions=np.vstack([self.rows.directions, added]))))
 
-    def reweighted(self, spreads: Floats) -> "Evidence":
+    def reweighted(self, spreads: Floats) -> Evidence:
         rows, roots = self.rows, spreads.mean() / spreads
         piece = Piece(rows.directions * roots, rows.residuals * roots, rows.fitted, self.weighted(roots))
         return replace(self, rows=_refitted(piece))

@@ -24,7 +24,7 @@ class Suspects:
     n: int
 
     @classmethod
-    def among(cls, parts: Iterable[Floats], n: int, rank: int, rss: float) -> "Suspects":
+    def among(cls, parts: Iterable[Floats], n: int, rank: int, rss: float) -> Suspects:
         """From what `unusual` gave for each piece."""
         positions, residuals, leverage = np.hstack(list(parts))
         return cls(positions.astype(np.int64), Deletion(residuals, leverage, rss, n - rank, rank), n)

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf, pi
 from typing import Any
 
 import numpy as np
 
 from leastwise.base.arrays import Floats
-from leastwise.base.lazy import lazy
 from leastwise.base.names import one_of
 from leastwise.curves import guesses
 from leastwise.curves.expression import Curve, curve_of
@@ -46,15 +46,15 @@ class Shape:
     same_as: str | None = None
     logged: tuple[int, ...] = ()
 
-    @lazy
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(self.parameters.split())
 
-    @lazy
+    @cached_property
     def curve(self) -> Curve:
         return self.curve_from(0.0)
 
-    @lazy
+    @cached_property
     def logged_curve(self) -> Curve:
         powers = {self.names[index]: apply("exp", Name(self.names[index])) for index in self.logged}
         return curve_of(substitute(self.curve.node, **powers), self.names, 1)

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from leastwise.base.arrays import Array, Floats
-from leastwise.base.lazy import lazy
 from leastwise.formula.calculus import ZERO, constant, derivative, with_zeros
 from leastwise.formula.curve_formula import input_name
 from leastwise.formula.program import Program, Stage
@@ -25,13 +24,13 @@ class Points:
     y: Floats
     roots: Floats
 
-    def _each(self, pick: Any) -> "Points":
+    def _each(self, pick: Any) -> Points:
         return Points([pick(values) for values in self.inputs], pick(self.y), pick(self.roots))
 
-    def rows(self, chosen: slice | Array) -> "Points":
+    def rows(self, chosen: slice | Array) -> Points:
         return self._each(lambda values: values[:, chosen] if values.shape[1] > 1 else values)
 
-    def sets(self, chosen: Array) -> "Points":
+    def sets(self, chosen: Array) -> Points:
         if len(self.y) == 1:
             return self
         indices = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
@@ -41,7 +40,7 @@ class Points:
     def n(self) -> int:
         return self.y.shape[1]
 
-    @lazy
+    @cached_property
     def rounding(self) -> Floats:
         """For each set, the norm of what rounding does to the weighted residuals."""
         stride = self.n // 10_000 + 1  # a sample will do
@@ -58,14 +57,14 @@ class Curve:
     parameters: tuple[str, ...]
     width: int  # the number of inputs
 
-    @lazy
+    @cached_property
     def derivatives(self) -> list[Node]:
         return [derivative(self.node, name) for name in self.parameters]
 
     def program(self) -> Program:
         return Program([*map(input_name, range(self.width)), *self.parameters])
 
-    @lazy
+    @cached_property
     def whole(self) -> tuple[Program, Stage, Stage]:
         program = self.program()
         return program, program.stage([self.node]), program.stage(self.derivatives)
@@ -85,7 +84,7 @@ class Curve:
         mend(out[:-1])
         return out
 
-    @lazy
+    @cached_property
     def _denominators(self) -> tuple[Program, Stage]:
         def divisor(node: Apply) -> Node | None:
             base, last = node.operands[0], node.operands[-1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from leastwise.base.advice import either, option
 from leastwise.base.arrays import Floats, Mask
 from leastwise.base.columns import number_label
 from leastwise.base.errors import ConvergenceError, DataError
-from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding, note, warning
 from leastwise.curves.catalogue import DOMAINS, Shape
 from leastwise.curves.draws import Draws
@@ -40,7 +40,7 @@ class Setting:
     is_relative: bool
     level: float
 
-    @lazy
+    @cached_property
     def points(self) -> tuple[Points, int]:
         points, exponent = points_of(self.sample)
         if not self.is_relative:
@@ -50,7 +50,7 @@ class Setting:
             raise DataError("Relative errors need a response that is never 0, but it is in {place}.", place=place)
         return scaled_points(points.inputs, points.y, 1 / np.abs(points.y))
 
-    @lazy
+    @cached_property
     def ranges(self) -> Floats:
         points = self.points[0]
         return np.array([(values.min(), values.max()) for values in (*points.inputs, points.y)]).T

@@ -1,12 +1,12 @@
 """A fitted curve: what is kept of it, and the uncertainty that follows, to first order (Bates and Watts, 1988)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import nan
 
 import numpy as np
 
 from leastwise.base.arrays import Floats, Inputs, Mask, read_only
-from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding
 from leastwise.curves.expression import Curve, Points
 from leastwise.formula.design import Variable
@@ -65,20 +65,20 @@ class CurveModel:
         scattered[self.is_unseen(gradients)] = nan
         return scattered
 
-    @lazy
+    @cached_property
     def undetermined(self) -> Mask:
         return self.is_unseen(np.eye(len(self.theta)))
 
-    @lazy
+    @cached_property
     def estimates(self) -> Floats:
         return read_only(np.where(self.undetermined, nan, self.theta))
 
-    @lazy
+    @cached_property
     def root(self) -> Floats:
         """A matrix whose rows' products are the parameters' covariances."""
         return np.where((self.held | self.undetermined)[:, None], nan, self.spread.scatter(self.influences))
 
-    @lazy
+    @cached_property
     def std_errors(self) -> Floats:
         return read_only(np.where(self.held, nan, lengths(self.root)))
 

@@ -1,11 +1,11 @@
 """From whatever is known of the parameters to their best values."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from leastwise.base.arrays import Floats, Mask
-from leastwise.base.lazy import lazy
 from leastwise.curves.catalogue import Shape
 from leastwise.curves.expression import Curve, Form, Points, form_of
 from leastwise.curves.poles import crosses_pole, handicapped
@@ -31,15 +31,15 @@ class Task:
     origin: float = 0.0  # from which a shape counts x
 
     @classmethod
-    def plain(cls, curve: Curve, shape: Shape | None = None, origin: float = 0.0) -> "Task":
+    def plain(cls, curve: Curve, shape: Shape | None = None, origin: float = 0.0) -> Task:
         count = len(curve.parameters)
         return cls(curve, shape, np.full(count, np.nan), np.zeros(count, bool), origin=origin)
 
-    @lazy
+    @cached_property
     def free(self) -> tuple[int, ...]:
         return tuple(index for index, is_fixed in enumerate(self.fixed.tolist()) if not is_fixed)
 
-    @lazy
+    @cached_property
     def form(self) -> Form:
         """A linear parameter with a bound must be stepped like the others."""
         unbounded = [index for index in self.free if self.bounds is None or np.isinf(self.bounds[:, index]).all()]

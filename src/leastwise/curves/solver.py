@@ -21,7 +21,7 @@ class Trials(NamedTuple):
     status: Ints
     triangle: Floats | None = None  # for one trial, `whole_triangle` if it is known already
 
-    def only(self, chosen: Array | slice | list[int]) -> "Trials":
+    def only(self, chosen: Array | slice | list[int]) -> Trials:
         return Trials(self.theta[:, chosen], self.rss[chosen], self.status[chosen])
 
 

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations, islice, product
 from math import inf, prod
-from typing import TypeAlias
 
 from leastwise.base.errors import FormulaError
-from leastwise.base.lazy import lazy
 from leastwise.formula.terms import MOST_TERMS, Formula, Term, spell_power
 from leastwise.formula.tree import Name, Node, Text, apply, names, quote, render
 
 INTERCEPT = "Intercept"
 # Pairs of a variable's index and either its power or, for a category, the index of a level.
-Monomial: TypeAlias = tuple[tuple[int, int], ...]
+type Monomial = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
@@ -60,15 +58,15 @@ class Design:
     variables: tuple[Variable, ...]
     columns: tuple[DesignColumn, ...]
 
-    @lazy
+    @cached_property
     def labels(self) -> tuple[str, ...]:
         return tuple(column.label for column in self.columns)
 
-    @lazy
+    @cached_property
     def intercept(self) -> bool:
         return not self.columns[0].monomial
 
-    @lazy
+    @cached_property
     def terms(self) -> dict[str, list[int]]:
         """The indices of each term's columns, the intercept's too."""
         terms: dict[str, list[int]] = {}
@@ -76,7 +74,7 @@ class Design:
             terms.setdefault(column.term, []).append(index)
         return terms
 
-    @lazy
+    @cached_property
     def predictors(self) -> tuple[str, ...]:
         """The table columns that the right side reads."""
         return names(*(variable.node for variable in self.variables))
@@ -91,7 +89,7 @@ class Design:
         powers = self.powers(outer)
         return outer != inner and all(powers.get(v, 0) >= power for v, power in self.powers(inner).items())
 
-    @lazy
+    @cached_property
     def needs(self) -> dict[str, frozenset[str]]:
         """For each term, the others that must be in a model for it to keep its meaning: the hierarchy."""
         powers = {term: self.powers(term) for term in self.terms}

@@ -65,7 +65,7 @@ def parse_quantity(text: str, labels: Sequence[str]) -> Node:
     return rewrite(node, to_label)
 
 
-def _open(text: str, labels: Sequence[str], groups: Sequence[str]) -> tuple[Parser, "_Reader"]:
+def _open(text: str, labels: Sequence[str], groups: Sequence[str]) -> tuple[Parser, _Reader]:
     spellings = {spelt: label for label in (*groups, *labels) for spelt in _spellings(label)}
     spellings |= {label: label for label in (*groups, *labels)}
     return Parser(text, list(spellings), whole_names=True), _Reader(text, labels, spellings)

@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from leastwise.base.errors import FormulaError
-from leastwise.base.lazy import lazy
 from leastwise.formula.parser import Parser
 from leastwise.formula.tokens import pointing
 from leastwise.formula.tree import (
@@ -41,7 +40,7 @@ class Factor:
 class Term:
     factors: tuple[Factor, ...]
 
-    @lazy
+    @cached_property
     def powers(self) -> dict[Node, int]:
         total: Counter[Node] = Counter()
         for factor in self.factors:
@@ -49,7 +48,7 @@ class Term:
                 total[variable] += power
         return total
 
-    @lazy
+    @cached_property
     def key(self) -> frozenset[tuple[Node, int]]:
         return frozenset(self.powers.items())
 
@@ -65,31 +64,31 @@ class Formula:
     terms: tuple[Term, ...]
     intercept: bool
 
-    @lazy
+    @cached_property
     def variables(self) -> tuple[Node, ...]:
         return tuple({variable: None for term in self.terms for variable in term.powers})
 
-    @lazy
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         return names(*self.variables, self.response)
 
-    @lazy
+    @cached_property
     def plain_columns(self) -> tuple[str, ...] | None:
         """The columns, if each variable is one as it stands."""
         return self.columns if all(isinstance(node, Name) for node in (*self.variables, self.response)) else None
 
-    @lazy
+    @cached_property
     def bare_predictors(self) -> tuple[str, ...]:
         """The columns that are predictors only as they stand."""
         raised = [node for term in self.terms for node, power in term.powers.items() if power > 1]
         computed = names(self.response, *raised, *(node for node in self.variables if not isinstance(node, Name)))
         return tuple(name for name in self.columns if name not in computed)
 
-    @lazy
+    @cached_property
     def has_categories(self) -> bool:
         return any(is_call(variable, "C") for variable in self.variables)
 
-    @lazy
+    @cached_property
     def declared_categories(self) -> frozenset[str]:
         """The columns that only ever stand alone in `C()`, and so can be kept as text."""
         inside = [v for v in self.variables if isinstance(v, Apply) and v.head == "C"]

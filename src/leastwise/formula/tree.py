@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from leastwise.base.columns import number_label
 
@@ -32,11 +31,11 @@ class Apply:
     """A function or an operator with its operands. Unary minus is `neg`; a lone dot is `.` with no operands."""
 
     head: str
-    operands: tuple["Node", ...]
+    operands: tuple[Node, ...]
     at: int = field(default=0, compare=False)
 
 
-Node: TypeAlias = Number | Name | Text | Apply
+type Node = Number | Name | Text | Apply
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 BINDING = {"or": 1, "and": 2, **dict.fromkeys(("=", *COMPARISONS), 4), "+": 5, "-": 5, "*": 6, "/": 6, ":": 7, "^": 9}

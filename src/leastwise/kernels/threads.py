@@ -5,13 +5,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import copy_context
-from typing import Any, TypeVar
+from typing import Any
 
 from leastwise.base.errors import OptionError
 from leastwise.kernels.blocks import BLOCK_ROWS
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _PIECE_CELLS = 1 << 20
 _LEAST_ROWS = 4096
@@ -35,7 +32,7 @@ def pieces(length: int, width: int) -> list[slice]:
     return [slice(start, min(start + rows, length)) for start in range(0, length, rows)]
 
 
-def over_pieces(work: Callable[[slice], Result], length: int, width: int) -> Iterator[Result]:
+def over_pieces[Result](work: Callable[[slice], Result], length: int, width: int) -> Iterator[Result]:
     """The result of `work` on each piece of a table, in the order of the rows."""
     cuts = pieces(length, width)
     threads = min(len(cuts), thread_count()) if len(cuts) > 1 else 1
@@ -47,13 +44,13 @@ def over_pieces(work: Callable[[slice], Result], length: int, width: int) -> Ite
     return (result for some in rounds for result in _share(work, some, threads))
 
 
-def over_parts(work: Callable[[slice], Result], length: int, size: int) -> list[Result]:
+def over_parts[Result](work: Callable[[slice], Result], length: int, size: int) -> list[Result]:
     """The same for parts of a given size."""
     cuts = [slice(start, min(start + size, length)) for start in range(0, length, size)]
     return _share(work, cuts, min(len(cuts), thread_count())) if len(cuts) > 1 else [*map(work, cuts)]
 
 
-def _share(work: Callable[[slice], Result], cuts: list[slice], threads: int) -> list[Result]:
+def _share[Result](work: Callable[[slice], Result], cuts: list[slice], threads: int) -> list[Result]:
     """No pool outlives the call, so that forking stays safe."""
     waiting = iter(list(enumerate(cuts)))
     results: dict[int, Result] = {}
@@ -79,7 +76,7 @@ def _share(work: Callable[[slice], Result], cuts: list[slice], threads: int) -> 
     return [results[index] for index in range(len(cuts))]
 
 
-def mapped_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def mapped_ahead[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, with threads that work on the next few items while the caller is busy with one result."""
     from concurrent.futures import ThreadPoolExecutor
 

@@ -5,9 +5,9 @@ Dekker (1971), "A floating-point technique for extending the available precision
 """
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
-Pair: TypeAlias = tuple[Any, Any]
+type Pair = tuple[Any, Any]
 
 
 def span(start: int, stop: int) -> Iterable[Any]:

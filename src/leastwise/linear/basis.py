@@ -6,7 +6,7 @@ They are closed under lower powers, so that every column of the user's design is
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import product
 from math import comb, frexp, ldexp, prod
 
@@ -14,7 +14,6 @@ import numpy as np
 
 from leastwise.base.arrays import Floats, Ints
 from leastwise.base.errors import FormulaError
-from leastwise.base.lazy import lazy
 from leastwise.formula.design import Design, DesignColumn, Monomial
 from leastwise.formula.terms import MOST_TERMS
 from leastwise.kernels.blocks import INDICATE, LOAD, MULTIPLY
@@ -95,7 +94,7 @@ class Layout:
             row(monomial)
         return self._plans.setdefault(weighted, (np.array(steps, np.int64), spare))
 
-    @lazy
+    @cached_property
     def dependence(self) -> Ints:
         """Rows of: an internal column, a number in it, its power, and the column with that power one lower."""
         return np.array(
@@ -122,12 +121,12 @@ class Basis:
     def weighted(self) -> bool:
         return self.rescale.shape[1] > len(self.layout.degrees)
 
-    @lazy
+    @cached_property
     def weight_exponent(self) -> int:
         """The power of two that the root weights are multiplied by."""
         return frexp(self.rescale[0, -1])[1] - 1 if self.weighted else 0
 
-    @lazy
+    @cached_property
     def is_design(self) -> bool:
         """Whether the internal columns are the design's own, so that nothing needs converting."""
         scales, shifts = self.rescale[:, : len(self.layout.degrees)].tolist()
@@ -181,7 +180,7 @@ class Basis:
                 return False
         return True
 
-    @lazy
+    @cached_property
     def _limits(self) -> list[tuple[float, float, float, bool]]:
         degrees = self.layout.degrees
         return [

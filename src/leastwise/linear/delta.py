@@ -1,7 +1,6 @@
 """The delta method: tests of, and quantities derived from, any estimates that come with a covariance."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from leastwise.linear.reduction import to_wide
 from leastwise.linear.wald import choose_alternative, independent_rows, joint_result, quadratic_form, single_result
 
 # For rows of derivatives, gives a matrix whose rows' products are the covariances.
-Scatter: TypeAlias = Callable[[Floats], Floats]
+type Scatter = Callable[[Floats], Floats]
 
 
 def lengths(rows: Floats) -> Floats:

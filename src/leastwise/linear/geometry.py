@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import reduce
-from typing import NamedTuple, Protocol, TypeVar
+from functools import cached_property, reduce
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
 
 from leastwise.base.arrays import Array, Floats, Ints, Wide
-from leastwise.base.lazy import lazy
 from leastwise.formula.tree import Name
 from leastwise.kernels import routes
 from leastwise.linear.inference import Sums
@@ -18,7 +17,6 @@ from leastwise.linear.rows import fitted_combination
 from leastwise.tables.levels import distinct
 from leastwise.tables.sample import Sample
 
-Result = TypeVar("Result")
 WHOLE_LEVERAGE = 1 - 1e-11  # from here on, the fit passes through a row whatever its value
 _MANY_COLUMNS, _MILD_CANCELLING = 16, 1e3
 
@@ -39,13 +37,13 @@ class Piece:
     start: int = 0  # the position of the first among the rows used
     clusters: Clusters | None = None
 
-    @lazy
+    @cached_property
     def leverage(self) -> Floats:
         leverage = np.einsum("ij,ij->j", self.directions, self.directions)
         leverage[leverage > WHOLE_LEVERAGE] = 1.0
         return leverage
 
-    def only(self, chosen: Array) -> "Piece":
+    def only(self, chosen: Array) -> Piece:
         roots = None if self.roots is None else self.roots[chosen]
         return Piece(self.directions[:, chosen], self.residuals[chosen], self.fitted[chosen], roots)
 
@@ -59,11 +57,11 @@ class Pieces(Protocol):
 
     sums: Sums
 
-    def over(self, work: Callable[[Piece], Result]) -> Iterator[Result]: ...
+    def over[Result](self, work: Callable[[Piece], Result]) -> Iterator[Result]: ...
 
-    def fold(self, work: Callable[[Piece], Result], merge: Callable[[Result, Result], Result]) -> Result: ...
+    def fold[Result](self, work: Callable[[Piece], Result], merge: Callable[[Result, Result], Result]) -> Result: ...
 
-    def held(self) -> "Geometry": ...
+    def held(self) -> Geometry: ...
 
 
 @dataclass(eq=False)
@@ -75,7 +73,7 @@ class Geometry:
     read: Callable[[slice], Piece]
     weight_exponent: int = 0
 
-    def over(self, work: Callable[[Piece], Result]) -> Iterator[Result]:
+    def over[Result](self, work: Callable[[Piece], Result]) -> Iterator[Result]:
         clusters = self._clusters
 
         def of_rows(rows: slice, span: slice) -> Result:
@@ -86,13 +84,13 @@ class Geometry:
         # Pieces this small stay in the cache through several NumPy steps.
         return self.sample.over_pieces(of_rows, 4 * self.sums.rank + 16)
 
-    def fold(self, work: Callable[[Piece], Result], merge: Callable[[Result, Result], Result]) -> Result:
+    def fold[Result](self, work: Callable[[Piece], Result], merge: Callable[[Result, Result], Result]) -> Result:
         return reduce(merge, self.over(work))
 
-    def held(self) -> "Geometry":
+    def held(self) -> Geometry:
         return self
 
-    @lazy
+    @cached_property
     def _clusters(self) -> Clusters | None:
         if (name := self.sample.options.cluster) is None:
             return None

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import nan
 
 import numpy as np
 import polars as pl
 
 from leastwise.base.arrays import Floats
-from leastwise.base.lazy import lazy
 from leastwise.linear.distributions import ratio
 from leastwise.linear.geometry import Geometry, Piece
 from leastwise.tables.results import result_table
@@ -34,26 +34,26 @@ class Deletion:
     df: int
     rank: int
 
-    @lazy
+    @cached_property
     def freedom(self) -> Floats:
         return np.where(self.leverage < 1, 1 - self.leverage, nan)
 
-    @lazy
+    @cached_property
     def standardised(self) -> Floats:
         return self.residuals / np.sqrt(self.freedom * (self.rss / self.df if self.rss else nan))
 
-    @lazy
+    @cached_property
     def variance_ratio(self) -> Floats:
         """The error variance without the row, over that with it; 0 if the others fit exactly."""
         left = self.df - self.standardised**2
         return np.where(left < 1e-13 * self.df / self.freedom, 0.0, left) / (self.df - 1 or nan)
 
-    @lazy
+    @cached_property
     def studentised(self) -> Floats:
         with np.errstate(divide="ignore"):
             return self.standardised / np.sqrt(self.variance_ratio)
 
-    @lazy
+    @cached_property
     def cooks_distance(self) -> Floats:
         return self.standardised**2 * self.leverage / (self.freedom * self.rank)
 

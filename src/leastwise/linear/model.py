@@ -1,12 +1,12 @@
 """A fitted linear model: what is kept of it, and the uncertainty that follows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf, ldexp, nan, sqrt
 
 import numpy as np
 
 from leastwise.base.arrays import Floats, read_only
-from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding
 from leastwise.formula.design import Design
 from leastwise.formula.tree import Node
@@ -71,17 +71,17 @@ class LinearModel:
         )
         return is_shaped and not self.design.variables[0].levels
 
-    @lazy
+    @cached_property
     def influences(self) -> Floats:
         """Row i makes scaled coefficient i from the response's parts along the remainders of norm 1."""
         return self.solution.loadings.T * self.solution.inverse_norms
 
-    @lazy
+    @cached_property
     def parts(self) -> Floats:
         """The scaled response's parts along the remainders of norm 1."""
         return self.solution.effects[0, 0] * np.sqrt(self.solution.squares[:-1])
 
-    @lazy
+    @cached_property
     def std_errors(self) -> Floats:
         errors = self.spread.std_errors(self.influences)
         if self.solution.dependencies:
@@ -91,7 +91,7 @@ class LinearModel:
         with np.errstate(over="ignore"):
             return read_only(np.ldexp(errors, self.solution.exponents))
 
-    @lazy
+    @cached_property
     def covariance(self) -> Floats:
         scattered = self.spread.scatter(self.influences)
         scattered[~self.solution.kept] = nan

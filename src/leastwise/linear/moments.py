@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from math import isfinite
-from typing import TypeVar
 
 import numpy as np
 
 from leastwise.base.arrays import Floats, Inputs, Wide
-from leastwise.base.lazy import lazy
 from leastwise.formula.design import Variable
 from leastwise.formula.functions import SECONDS_IN
 from leastwise.formula.tree import is_call, walk
@@ -18,7 +16,6 @@ from leastwise.kernels.threads import over_pieces
 from leastwise.linear.basis import Basis, Layout, choose_basis, plain_basis
 from leastwise.tables.sample import Sample
 
-Result = TypeVar("Result")
 _QUICK_ROWS = 4096  # so few that a second pass costs less than a look ahead
 
 
@@ -32,7 +29,7 @@ class Moments:
     log_weight: float  # the sum of the weights' logarithms
     checksums: Floats  # these depend on the order of the rows, and on the machine
 
-    def merge(self, other: "Moments") -> "Moments":
+    def merge(self, other: Moments) -> Moments:
         """The moments of these rows followed by others, in the same basis."""
         with np.errstate(all="ignore"):
             return Moments(
@@ -43,11 +40,11 @@ class Moments:
                 self.checksums * 1.125 + other.checksums,
             )
 
-    @lazy
+    @cached_property
     def norms(self) -> Floats:
         return np.sqrt(self.gram[0].diagonal())
 
-    def matches(self, other: "Moments", variables: Sequence[Variable] = ()) -> bool:
+    def matches(self, other: Moments, variables: Sequence[Variable] = ()) -> bool:
         """Whether both come from the same rows, in whatever order.
 
         Where `variables` count time, batches may have rounded it from origins of their own.
@@ -59,7 +56,7 @@ class Moments:
             return self.count == other.count and bool((difference <= tolerance).all())
 
 
-def over_rows(sample: Sample, work: Callable[[Inputs, bool], Result], transform: Wide) -> list[Result]:
+def over_rows[Result](sample: Sample, work: Callable[[Inputs, bool], Result], transform: Wide) -> list[Result]:
     """Run `work` on each piece's inputs, telling it whether to compile. `transform` is what it applies."""
     compiled = routes.worth_compiling_pass(sample.count, int(np.count_nonzero(transform[0])))
     return list(over_pieces(lambda rows: work(sample.inputs(rows), compiled), sample.length, transform.shape[2]))

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf, nan
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,8 +14,6 @@ from leastwise.linear.model import LinearModel
 from leastwise.linear.moments import over_rows
 from leastwise.linear.rows import fitted_combination
 from leastwise.tables.sample import Sample
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,9 @@ def point_predictions(model: LinearModel, sample: Sample) -> Floats:
     return np.ldexp(np.concatenate(over_rows(sample, work, transform)), model.solution.response_exponent)
 
 
-def _over_evaluations(model: LinearModel, sample: Sample, work: Callable[[Evaluation, slice], Result]) -> list[Result]:
+def _over_evaluations[Result](
+    model: LinearModel, sample: Sample, work: Callable[[Evaluation, slice], Result]
+) -> list[Result]:
     """`work` is given each piece's evaluation, and its place among the rows kept."""
     solution, count = model.solution, len(model.design.variables)
     recipe = model.basis.recipe(weighted=False)

@@ -4,14 +4,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import inf, ldexp, log2
-from typing import TypeAlias
 
 import numpy as np
 
 from leastwise.base.arrays import Wide
 from leastwise.base.errors import DataError
 
-Sparse: TypeAlias = dict[int, Fraction]
+type Sparse = dict[int, Fraction]
 
 
 def exponent(value: Fraction) -> int:

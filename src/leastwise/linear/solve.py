@@ -6,17 +6,17 @@ Where that loses too many digits it is repeated on the nearly orthogonal columns
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from leastwise.base.arrays import Floats, Ints, Mask, Wide
-from leastwise.base.lazy import lazy
 from leastwise.kernels.routes import orthogonalise, product
 from leastwise.linear.reduction import Sparse, exponent, reduce, shifted, size, to_wide
 
 # Gives the cross-products of some combinations of the internal columns, from the rows.
-Remeasure: TypeAlias = Callable[[Wide], Wide]
+type Remeasure = Callable[[Wide], Wide]
 
 _ENOUGH = 2.0**-53
 _MOST_PASSES = 3
@@ -54,19 +54,19 @@ class Solution:
     noises: Floats  # of the remainders
     doubt: float  # the relative error that may be left in a squared norm
 
-    @lazy
+    @cached_property
     def kept(self) -> Mask:
         return self.squares[:-1] > 0
 
-    @lazy
+    @cached_property
     def rank(self) -> int:
         return len(self.estimates) - len(self.dependencies)
 
-    @lazy
+    @cached_property
     def inverse_norms(self) -> Floats:
         return _inverse_norms(self.squares[:-1]) if self.dependencies else self.squares[:-1] ** -0.5
 
-    @lazy
+    @cached_property
     def explained(self) -> Floats:
         """The scaled sum of squares that each column adds to those before it."""
         return self.effects[0, 0] ** 2 * self.squares[:-1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from leastwise.base.arrays import Floats
 from leastwise.base.records import Severity
@@ -80,7 +80,7 @@ class Aside:
     """What a reader opens only if interested."""
 
     title: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
 
 
-Block: TypeAlias = Heading | Paragraph | Equation | Grid | Facts | Notice | Figure | Aside
+type Block = Heading | Paragraph | Equation | Grid | Facts | Notice | Figure | Aside

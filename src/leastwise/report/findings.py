@@ -1,7 +1,6 @@
 """Findings as sentences."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeAlias
 
 from leastwise.base.language import later, translated
 from leastwise.base.records import Details, Finding
@@ -11,7 +10,7 @@ from leastwise.report.document import Notice
 from leastwise.report.equations import signed_parts
 from leastwise.report.numbers import number
 
-Wording: TypeAlias = Callable[[Details], str]
+type Wording = Callable[[Details], str]
 _WORDINGS: dict[str, Wording] = {}
 
 

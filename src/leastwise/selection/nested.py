@@ -56,7 +56,7 @@ def _require_same_rows(first: Sample, second: Sample) -> None:
             second=second.count,
         )
     ours, theirs = (sample.inputs()[len(sample.variables) - 1 :] for sample in (first, second))
-    if len(ours) != len(theirs) or not all(map(np.array_equal, ours, theirs)):
+    if len(ours) != len(theirs) or not all(map(np.array_equal, ours, theirs, strict=False)):
         raise DataError("The two fits differ in their response or their weights, so they cannot be compared.")
 
 

@@ -34,15 +34,15 @@ class _Models(NamedTuple):
     terms: Ints  # as bits
     size: Ints  # in coefficients
 
-    def only(self, chosen: Mask | slice) -> "_Models":
+    def only(self, chosen: Mask | slice) -> _Models:
         if isinstance(chosen, slice):
             return _Models(*(part[..., chosen] for part in self))  # type: ignore[arg-type]
         return _Models(*(part.compress(chosen, axis=-1) for part in self))
 
-    def keeping(self, width: int) -> "_Models":
+    def keeping(self, width: int) -> _Models:
         return self._replace(covariance=self.covariance[width:, width:], estimates=self.estimates[width:])
 
-    def dropping(self, term: int, width: int) -> "_Models":
+    def dropping(self, term: int, width: int) -> _Models:
         covariance, estimates, rss = self.covariance, self.estimates, self.rss
         for _ in range(width):
             shares = covariance[0, 1:] / covariance[0, 0]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ import polars as pl
 
 from leastwise.base.arrays import Array, Ints
 from leastwise.base.columns import ALL, Column
-from leastwise.base.lazy import lazy
 from leastwise.tables.numbering import numbered
 from leastwise.tables.series import from_polars, to_series
 from leastwise.tables.table import Table
@@ -83,7 +83,7 @@ class Directory:
     def __init__(self, keys: pl.DataFrame) -> None:
         self._keys, self.names = keys, keys.columns
 
-    @lazy
+    @cached_property
     def indices(self) -> dict[tuple[Any, ...], int]:
         return {key: index for index, key in enumerate(self._keys.iter_rows())}
 

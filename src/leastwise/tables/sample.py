@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
 from leastwise.base.arrays import Array, Floats, Inputs, Ints, Mask
 from leastwise.base.columns import ALL, Column, rounding
-from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding
 from leastwise.formula.binding import Bound
 from leastwise.formula.design import Variable
@@ -19,8 +19,7 @@ from leastwise.tables.options import NO_OPTIONS, RowOptions, Weighting
 from leastwise.tables.screening import MOST_NAMED, row_details
 from leastwise.tables.table import Lines, lines_at, place_of
 
-Reader: TypeAlias = Array | Bound  # or anything else that can be sliced like an array
-Result = TypeVar("Result")
+type Reader = Array | Bound  # or anything else that can be sliced like an array
 _PROBE_ROWS = 64
 
 
@@ -45,13 +44,13 @@ class Sample:
     numbers: Ints | None = None
     typical: Mask | None = None
 
-    @lazy
+    @cached_property
     def columns(self) -> Mapping[str, Column]:
         if self.sources is not None:
             return self.sources
         return {v.label: Column(v.label, "number", row) for v, row in zip(self.variables, self.readers, strict=True)}
 
-    @lazy
+    @cached_property
     def count(self) -> int:
         return self.length if self.keep is None else int(np.count_nonzero(self.keep))
 
@@ -68,7 +67,7 @@ class Sample:
                 values[-1] = np.sqrt(values[-1]) if weighting.kind == "weights" else 1.0 / values[-1]
         return values
 
-    def over_pieces(self, work: Callable[[slice, slice], Result], width: int) -> Iterator[Result]:
+    def over_pieces[Result](self, work: Callable[[slice, slice], Result], width: int) -> Iterator[Result]:
         """`work` is given some rows of the table, and the place of those kept among all that are."""
         keep, cuts = self.keep, pieces(self.length, width)
         counts = (cut.stop - cut.start if keep is None else int(np.count_nonzero(keep[cut])) for cut in cuts)
@@ -93,7 +92,7 @@ class Sample:
         indices = first if self.keep is None else self.indices()[first]
         return row_details(indices, len(positions), self.lines, self.numbers)
 
-    def only(self, indices: Ints) -> "Sample":
+    def only(self, indices: Ints) -> Sample:
         """A copy of some of the rows used, given their indices in the table."""
         columns = {name: column.only(indices) for name, column in self.columns.items()}
         codes = {index: self.readers[index][indices] for index, one in enumerate(self.variables) if one.levels}  # type: ignore[index]
@@ -108,7 +107,7 @@ class Sample:
         """The values of one of the options' `extras`."""
         return self.kept(Bound(node, self.columns)(ALL))
 
-    def held(self) -> "Sample":
+    def held(self) -> Sample:
         """With its own copy of the columns, which must all be numbers."""
         if self.owned:
             return self
@@ -120,7 +119,7 @@ class Sample:
         details = self.named(np.array([position]))
         return place_of(details["rows"][0], next(iter(details["lines"]), None))
 
-    @lazy
+    @cached_property
     def probe(self) -> slice:
         """A few rows from all over the table, at least one of them kept."""
         spread = slice(0, self.length, max(1, self.length // _PROBE_ROWS))

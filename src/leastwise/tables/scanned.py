@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from leastwise.base.columns import Column
-from leastwise.base.lazy import lazy
 from leastwise.base.text import say
 from leastwise.tables.frames import Frame
 from leastwise.tables.origin import naming
@@ -42,14 +42,14 @@ class Scanned(Table):
             self._frame = self._collect(self._query.select(*{*known, *wanted}) if self.path and wanted else self._query)
         return self._frame
 
-    @lazy
-    def length(self) -> int:
+    @cached_property
+    def length(self) -> int:  # type: ignore[override]
         if not self.path:
             return self._with(()).length
         with self._reading():
             return int(self._query.select(pl.len()).collect().item())
 
-    @lazy
+    @cached_property
     def head(self) -> Table:
         return self._collect(self._query.head(1000))
 

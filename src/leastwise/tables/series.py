@@ -111,7 +111,7 @@ def _from_objects(name: str, items: list[Any], as_text: bool) -> Column:
         return Column(name, "number", np.array([np.nan if item is None else float(item) for item in items]))
     try:
         return from_polars(name, pl.Series(items), as_text)
-    except (TypeError, OverflowError, pl.exceptions.PolarsError):
+    except TypeError, OverflowError, pl.exceptions.PolarsError:
         raise _unusable(name, ", ".join(sorted(kinds))) from None
 
 

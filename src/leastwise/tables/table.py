@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import polars as pl
 
@@ -18,7 +18,7 @@ from leastwise.base.records import Finding
 from leastwise.base.text import say
 from leastwise.tables.series import to_column, to_series
 
-Lines: TypeAlias = range | Ints  # where each row stands in the user's file
+type Lines = range | Ints  # where each row stands in the user's file
 BATCH_CELLS = 1 << 22
 MOST_HELD_CELLS = 1 << 24
 
@@ -32,15 +32,15 @@ class Table(ABC):
     implicit: tuple[str, ...] = ()  # columns that count only where they are named
     lines: Lines | None = None
     path: str | None = None
-    alternatives: Callable[[], Iterable["Table"]] = tuple  # other ways to read the same file
-    reopen: Callable[[], "Table"] | None = None
+    alternatives: Callable[[], Iterable[Table]] = tuple  # other ways to read the same file
+    reopen: Callable[[], Table] | None = None
     may_be_large = False  # then only `names`, `head` and `batches` can be had without reading it all
     is_remote = False  # its rows are on a cluster
     start: int | None = None  # for a batch, the number of rows before it
     done: float | None = None  # for a batch, the share of the whole that it completes
 
     @property
-    def head(self) -> "Table":
+    def head(self) -> Table:
         """Enough of the first rows to tell what the columns hold."""
         return self
 
@@ -48,7 +48,7 @@ class Table(ABC):
         """Whether these columns are better read in batches."""
         return self.may_be_large
 
-    def batches(self, wanted: Sequence[str], as_text: frozenset[str]) -> Iterator["Table"]:
+    def batches(self, wanted: Sequence[str], as_text: frozenset[str]) -> Iterator[Table]:
         """The rows in order, with at least these columns."""
         yield copy(self)
 
@@ -94,7 +94,7 @@ class Table(ABC):
             " " in name and name in formula for name in self.names
         )
 
-    def facing(self, formula: str) -> "Table":
+    def facing(self, formula: str) -> Table:
         """This table; or if it has none of the formula's names, the way of reading its file that has most."""
         if self.alternatives is tuple or self.mentions(formula.partition("~")[0]):
             return self

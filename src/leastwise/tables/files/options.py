@@ -56,7 +56,7 @@ class ReadOptions:
         if self.encoding is not None:
             try:
                 "".encode(codecs.lookup(self.encoding).name)
-            except (LookupError, ValueError):
+            except LookupError, ValueError:
                 raise OptionError(
                     "There is no encoding '{name}'. Try utf-8, gbk or cp1252.", name=self.encoding
                 ) from None

@@ -23,7 +23,7 @@ class Part(NamedTuple):
     lines: Lines
 
     @classmethod
-    def of_rows(cls, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> "Part":
+    def of_rows(cls, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> Part:
         width = max(map(len, rows), default=0)
         if width > MOST_COLUMNS or width * len(rows) > 10**8:
             raise DataError("A line has {count:,} cells; the limit is {most:,}.", count=width, most=MOST_COLUMNS)
@@ -32,7 +32,7 @@ class Part(NamedTuple):
         } or {"0": [None] * len(rows)}
         return cls(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)), np.array(lines, np.int64))
 
-    def only(self, keep: Mask) -> "Part":
+    def only(self, keep: Mask) -> Part:
         return self if keep.all() else Part(self.cells.filter(keep), line_numbers(self.lines)[keep])
 
 

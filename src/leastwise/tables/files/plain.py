@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ import polars as pl
 
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError
-from leastwise.base.lazy import lazy
 from leastwise.tables.files.layout import Layout, find_layout
 from leastwise.tables.files.options import NO_READ_OPTIONS, ReadOptions
 from leastwise.tables.files.parts import Part, Sheet, line_numbers
@@ -114,7 +114,7 @@ class _PlainTable(FileTable):
             null_values=marks,
         )
 
-    @lazy
+    @cached_property
     def _texts(self) -> pl.DataFrame:
         return self._read([pl.String] * self._cells.width, None)
 

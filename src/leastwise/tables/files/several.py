@@ -5,14 +5,13 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import polars as pl
 
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError
-from leastwise.base.lazy import lazy
 from leastwise.base.names import find_column
 from leastwise.base.records import Finding
 from leastwise.base.text import say
@@ -77,12 +76,12 @@ class Several(Table):
                     raise cut_short()
             yield table
 
-    @lazy
+    @cached_property
     def _tables(self) -> list[Table]:
         return list(self._opened())
 
-    @lazy
-    def length(self) -> int:
+    @cached_property
+    def length(self) -> int:  # type: ignore[override]
         return sum(table.length for table in self._tables)
 
     def is_large(self, wanted: Sequence[str]) -> bool:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
-from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding, note
 from leastwise.tables.cells import Style, without_marks
 from leastwise.tables.files.layout import Layout
@@ -53,7 +53,7 @@ class FileTable(TextTable):
     def _position(self, name: str) -> int:
         return self._twins[name] if name in self._twins else self.names.index(name)
 
-    @lazy
+    @cached_property
     def _shown(self) -> set[str]:
         some = self._head.cells.head(5000)
         return {mark for index in self.layout.numeric for mark in firm_marks(bare(some.to_series(index)))}
@@ -61,7 +61,7 @@ class FileTable(TextTable):
     def _marks(self) -> set[str]:
         return self._shown
 
-    @lazy
+    @cached_property
     def _types(self) -> tuple[dict[int, Any], str]:
         """For the columns whose first cells are plain numbers, the type; and the decimal mark."""
         mark = self._style.decimal or ("," if self._marks() == {","} else ".")
@@ -97,12 +97,12 @@ class FileTable(TextTable):
         yield tidy(waiting, True)
         self._skipped = tidy.skipped
 
-    def _batch(self, parts: Sequence[Part], style: Style) -> "_Batch":
+    def _batch(self, parts: Sequence[Part], style: Style) -> _Batch:
         batch = _Batch(parts, self.names, style, self._has_lines)
         batch.whole, batch.implicit, batch.done = self, self.implicit, self.sheet.done()
         return batch
 
-    @lazy
+    @cached_property
     def head(self) -> Table:
         if not self.sheet.rest:
             return self
@@ -122,7 +122,7 @@ class FileTable(TextTable):
                 parts.append(part)
         yield self._batch(parts, style)
 
-    @lazy
+    @cached_property
     def _parts(self) -> list[Part]:  # type: ignore[override]
         with naming(self.path):
             return list(self.tidy_parts(self._as_text))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,6 @@ from leastwise.base.advice import reading
 from leastwise.base.arrays import Ints
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError
-from leastwise.base.lazy import lazy
 from leastwise.base.records import Finding, note
 from leastwise.base.text import say
 from leastwise.tables import cells
@@ -32,16 +32,16 @@ class TextTable(Table):
         self._decisions: dict[str, dict[str, str]] = {}
 
     @classmethod
-    def typed_in(cls, rows: Sequence[dict[str, str]]) -> "TextTable":
+    def typed_in(cls, rows: Sequence[dict[str, str]]) -> TextTable:
         frame = pl.DataFrame(rows)
         return cls([Part(frame, range(frame.height))], frame.columns, Style("."), has_lines=False)
 
-    @lazy
-    def length(self) -> int:
+    @cached_property
+    def length(self) -> int:  # type: ignore[override]
         return sum(part.cells.height for part in self._parts)
 
-    @lazy
-    def lines(self) -> Lines | None:
+    @cached_property
+    def lines(self) -> Lines | None:  # type: ignore[override]
         if not self._has_lines:
             return None
         first, last = (

@@ -162,7 +162,7 @@ class Tidier:
             self._judge_unlabelled(cells, values, data, keep, reasons)
 
     def _judge_unlabelled(
-        self, cells: pl.DataFrame, values: "_Values", data: Ints, keep: Mask, reasons: dict[int, str]
+        self, cells: pl.DataFrame, values: _Values, data: Ints, keep: Mask, reasons: dict[int, str]
     ) -> None:
         for count in (2, 1):
             last, above = data[-count:].tolist(), data[:-count]
