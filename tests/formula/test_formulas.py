@@ -2,7 +2,7 @@ import formulaic
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from support.reference import close
 
@@ -60,6 +60,7 @@ def test_headers_need_no_backticks(header):
     assert fit.estimates.tolist() == [1, 0, 1]
 
 
+@example("`")
 @given(st.text(min_size=1, max_size=12).filter(lambda header: header not in ("y", "Intercept")))
 def test_any_header_works_in_backticks_and_survives_saving(tmp_path_factory, header):
     fit = lw.linear(f"y ~ {quote(header)}", {header: [1, 2, 4], "y": [2, 4, 9]})

@@ -55,7 +55,8 @@ def tokenise(source: str, known: Sequence[str] = (), whole_names: bool = False) 
 
 def _tokens(source: str, known: Sequence[str], whole_names: bool) -> Iterator[Token]:
     plain = source.translate(_PLAIN_SIGNS)
-    awkward = [(name.strip().translate(_PLAIN_SIGNS), name) for name in known if not _is_word(name)]
+    spellings = ((name.strip().translate(_PLAIN_SIGNS), name) for name in known if not _is_word(name))
+    awkward = [pair for pair in spellings if not pair[0].startswith("`")]  # a backtick always opens a quote
     awkward.sort(key=lambda pair: -len(pair[0]))
     at = 0
     while at < len(source):
