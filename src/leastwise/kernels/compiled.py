@@ -3,6 +3,7 @@
 import inspect
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from types import FunctionType
@@ -10,28 +11,33 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import event
 from numba.extending import overload
 
 from leastwise.base.arrays import Array, Inputs, Ints
 from leastwise.base.waiting import announce_compiling
-from leastwise.kernels import blocks, groups, hashing, inversions, lanes, matrices, native, portable, scatter, twofloat
+from leastwise.kernels import (
+    blocks,
+    groups,
+    hashing,
+    inversions,
+    lanes,
+    matrices,
+    native,
+    numba_internals,
+    portable,
+    scatter,
+    twofloat,
+)
 
 _MODULES = (twofloat, matrices, portable, blocks, native)
-_SOURCES = [Path(inspect.getfile(module)) for module in (*_MODULES, lanes, inversions, groups, scatter, hashing)]
+_SOURCES = [
+    Path(inspect.getfile(module))
+    for module in (*_MODULES, lanes, numba_internals, inversions, groups, scatter, hashing)
+]
 # Numba's cache notices changes only to the file of the function called, so the others go into the function's name.
 _DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 _OPTIONS = {"error_model": "numpy"}
-
-
-class _Announcer(event.Listener):
-    """Numba reports only what it must compile, and not what it finds in its cache."""
-
-    def on_start(self, _: object) -> None:
-        announce_compiling()
-
-    def on_end(self, _: object) -> None:
-        pass
+IS_ENABLED = not numba.config.DISABLE_JIT
 
 
 def _allow_calls(function: Callable[..., Any]) -> None:
@@ -40,13 +46,35 @@ def _allow_calls(function: Callable[..., Any]) -> None:
     overload(function, strict=False, jit_options={**_OPTIONS, "forceinline": True})(lambda *arguments: twin)
 
 
-def _compile(function: Any) -> Callable[..., Any]:
-    renamed = FunctionType(function.__code__, function.__globals__)
-    renamed.__qualname__ = f"{function.__name__}_{_DIGEST:08x}"
-    try:
-        return numba.njit(renamed, nogil=True, cache=True, **_OPTIONS)
-    except RuntimeError:  # there is nowhere to write a cache
-        return numba.njit(renamed, nogil=True, **_OPTIONS)
+class _Kernel:
+    """A function that is compiled on first use. A cache that is damaged, or cannot be written, costs only time."""
+
+    def __init__(self, function: Any) -> None:
+        self._function = FunctionType(function.__code__, function.__globals__)
+        self._function.__qualname__ = f"{function.__name__}_{_DIGEST:08x}"
+        self._compiled = self._compile(cache=True)
+
+    def _compile(self, *, cache: bool) -> Any:
+        try:
+            return numba.njit(self._function, nogil=True, cache=cache, **_OPTIONS)
+        except RuntimeError:  # there is nowhere to write a cache
+            return numba.njit(self._function, nogil=True, **_OPTIONS)
+
+    def __call__(self, *arguments: Any) -> Any:
+        for may_cache_again in (True, False):
+            try:
+                return self._compiled(*arguments)
+            except MemoryError:
+                raise
+            except Exception:  # unpickling can raise anything; an error of the kernel's own comes again at the end
+                self._discard_cache(self._compiled.stats.cache_path)
+                self._compiled = self._compile(cache=may_cache_again)
+        return self._compiled(*arguments)
+
+    def _discard_cache(self, folder: str | None) -> None:
+        for path in Path(folder).glob(f"*.{self._function.__qualname__}-*.nb[ic]") if folder else ():
+            with suppress(OSError):
+                path.unlink()
 
 
 for _module in _MODULES:
@@ -54,16 +82,16 @@ for _module in _MODULES:
         if _function.__module__ == _module.__name__:
             _allow_calls(_function)
 
-event.register("numba:compile", _Announcer())
-accumulate = _compile(blocks.accumulate)
-project = _compile(blocks.project)
-accumulate_groups = _compile(scatter.accumulate_groups)
-project_groups = _compile(groups.project_groups)
-number_values = _compile(hashing.number_values)
-multiply_into = _compile(matrices.multiply_into)
-count_inversions = _compile(inversions.count_inversions)
-list_inversions = _compile(inversions.list_inversions)
-orthogonalise = _compile(matrices.orthogonalise)
+numba_internals.on_compiling(announce_compiling)
+accumulate = _Kernel(blocks.accumulate)
+project = _Kernel(blocks.project)
+accumulate_groups = _Kernel(scatter.accumulate_groups)
+project_groups = _Kernel(groups.project_groups)
+number_values = _Kernel(hashing.number_values)
+multiply_into = _Kernel(matrices.multiply_into)
+count_inversions = _Kernel(inversions.count_inversions)
+list_inversions = _Kernel(inversions.list_inversions)
+orthogonalise = _Kernel(matrices.orthogonalise)
 
 
 def locate(inputs: Inputs) -> tuple[Inputs, Ints]:

@@ -1,4 +1,4 @@
-"""Counting and listing the pairs of values that are out of order. These are only ever run compiled."""
+"""Counting and listing the pairs of values that are out of order. Compiled only; `merging` has their twins."""
 
 import numpy as np
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import config, types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from leastwise.kernels.numba_internals import item_pointer, llvm_type
 
 _FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
 # Wider than the hardware, the running sums of a tile would no longer fit in registers.
@@ -43,8 +44,7 @@ def _constructors(width: int) -> tuple[Any, Any]:
     @intrinsic
     def load_from(typing_context: Any, block: Any, part: Any, row: Any, column: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            array = context.make_array(block)(context, builder, arguments[0])
-            pointer = cgutils.get_item_pointer(context, builder, block, array, arguments[1:])
+            pointer = item_pointer(context, builder, block, arguments[0], arguments[1:])
             return builder.load(builder.bitcast(pointer, vector_type.as_pointer()), align=8)
 
         return Lanes(width)(block, types.intp, types.intp, types.intp), generate
@@ -63,7 +63,7 @@ def fma(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = arguments[0].type
         name = f"llvm.fma.v{a.width}f64" if isinstance(a, Lanes) else "llvm.fma.f64"
-        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind] * 3), name)
+        function = builder.module.declare_intrinsic(name, fnty=ir.FunctionType(kind, [kind] * 3))
         return builder.call(function, arguments)
 
     return a(a, a, a), generate
@@ -124,7 +124,7 @@ def read(typing_context: Any, address: Any, index: Any, number_class: Any) -> An
     number = number_class.instance_type
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = builder.inttoptr(arguments[0], context.get_value_type(number).as_pointer())
+        pointer = builder.inttoptr(arguments[0], llvm_type(context, number).as_pointer())
         return builder.load(builder.gep(pointer, [arguments[1]]), align=1)
 
     return number(types.intp, types.intp, number_class), generate
@@ -135,9 +135,10 @@ def prefetch(typing_context: Any, address: Any) -> Any:
     """Start bringing an address into the cache, to be written."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, whole = builder.inttoptr(arguments[0], cgutils.voidptr_t), ir.IntType(32)
+        pointer = builder.inttoptr(arguments[0], ir.IntType(8).as_pointer())
+        whole = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer.type, whole, whole, whole])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
         builder.call(function, [pointer, whole(1), whole(3), whole(1)])
 
     return types.none(types.intp), generate

@@ -1,5 +1,6 @@
 """Running a kernel: under NumPy while the work is small, compiled once the work outweighs loading Numba."""
 
+import zlib
 from functools import cache
 from types import ModuleType
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leastwise.base.arrays import Array, Floats, Inputs, Ints, Wide
-from leastwise.kernels import blocks, groups, matrices
+from leastwise.kernels import blocks, groups, matrices, merging
 from leastwise.kernels.portable import block_rows
 from leastwise.kernels.twofloat import add
 
@@ -37,7 +38,7 @@ def worth_compiling(calls: float, elements: float) -> bool:
     """Whether to compile work that NumPy would do in so many two-float operations, on so many elements in all."""
     global _spent
     _spent += calls * _CALL + elements * _ELEMENT
-    return _spent > _PATIENCE
+    return _spent > _PATIENCE and _compiled().IS_ENABLED
 
 
 def worth_compiling_pass(length: int, operations: float) -> bool:
@@ -53,11 +54,14 @@ def worth_compiling_products(length: int, size: int) -> bool:
 def cross_products(inputs: Inputs, recipe: Recipe, transform: Wide, compiled: bool) -> tuple[Wide, Floats]:
     """The cross-products of a recipe's rows (or of their combinations), and a survey of each input."""
     arguments = (len(inputs[0]), recipe.steps, recipe.rescale, recipe.rows, recipe.size, transform)
-    if compiled:
+    if compiled and _compiled().IS_ENABLED:
         _alive, addresses = _compiled().locate(inputs)
         return _compiled().accumulate(addresses, *arguments)
     with np.errstate(all="ignore"):  # the caller looks for overflow in the result
-        return blocks.accumulate(inputs, *arguments)
+        gram, surveys = blocks.accumulate(inputs, *arguments)
+    if compiled:  # the caller counts on checksums, which the kernel keeps only when it is compiled
+        surveys[2] = [zlib.crc32(np.ascontiguousarray(values, np.float64).data) for values in inputs]
+    return gram, surveys
 
 
 def row_products(matrix: Floats) -> Wide:
@@ -133,11 +137,13 @@ def wide_sum(first: Wide, second: Wide) -> Wide:
 
 def count_inversions(values: Array) -> int:
     """How many pairs are out of order, among 32-bit values from 0 to their number."""
-    return _compiled().count_inversions(values)
+    kernels = _compiled() if _compiled().IS_ENABLED else merging
+    return kernels.count_inversions(values)
 
 
 def list_inversions(values: Array, wanted: Ints) -> Array:
     """The values of some such pairs, by their numbers."""
     pairs = np.empty((2, len(wanted)), np.int32)
-    _compiled().list_inversions(values, wanted, pairs)
+    kernels = _compiled() if _compiled().IS_ENABLED else merging
+    kernels.list_inversions(values, wanted, pairs)
     return pairs

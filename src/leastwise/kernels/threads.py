@@ -19,7 +19,7 @@ _MOST_AHEAD = 8
 def thread_count() -> int:
     setting = os.environ.get("LEASTWISE_THREADS")
     if not setting:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return os.process_cpu_count() or 1
     if not setting.isdecimal() or int(setting) < 1:
         raise OptionError("LEASTWISE_THREADS must be a whole number above 0, not '{setting}'.", setting=setting)
     return int(setting)
