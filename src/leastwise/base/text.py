@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from leastwise.base.language import translated
 
-_CONTROL_CODES = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# Controls, marks of direction, and what XML cannot hold: lone surrogates (from a file's name), U+FFFE and U+FFFF.
+_CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 class Said(str):
@@ -14,7 +15,7 @@ class Said(str):
 
 
 def printable(text: str) -> str:
-    """Spell out the characters that a terminal would obey instead of showing."""
+    """Spell out the characters that a terminal would obey instead of showing, or that would spoil a document."""
     if isinstance(text, Said):
         return text
     return _CONTROL_CODES.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -3,8 +3,8 @@
 import io
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -12,11 +12,12 @@ import numpy as np
 
 from leastwise.base.text import printable, say
 from leastwise.report.document import Figure, Series
+from leastwise.report.style import styled, using_matplotlib
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 _DASHES = ("-", "-", "--", "-.", ":", "--")
-_INK, _MOST_POINTS = "#33383f", 3000
+_MOST_POINTS = 3000
 _CHINESE_FONTS = (
     "Noto Sans CJK SC",
     "Noto Sans CJK JP",
@@ -26,17 +27,6 @@ _CHINESE_FONTS = (
     "WenQuanYi Micro Hei",
     "Heiti TC",
 )
-_STYLE: Any = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "leastwise",
-    "text.parse_math": False,
-    "font.size": 9.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#9aa0a8",
-    "axes.axisbelow": True,
-    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), _INK),
-}
 
 
 @cache
@@ -66,11 +56,8 @@ def _fonts(text: str) -> tuple[list[str], set[str]]:
     return families, lacking
 
 
-@contextmanager
-def _styled(figure: Figure, is_text_kept: bool) -> Iterator[Callable[[str], str]]:
-    """Gives what makes a label safe to draw. In SVG the text stays text, and the viewer finds a font for it."""
-    import matplotlib
-
+def _lettering(figure: Figure, is_text_kept: bool) -> tuple[list[str], Callable[[str], str]]:
+    """The fonts, and what makes a label safe to draw. In SVG the text stays text, and the viewer finds a font."""
     texts = [
         figure.title,
         figure.x_label,
@@ -87,9 +74,7 @@ def _styled(figure: Figure, is_text_kept: bool) -> Iterator[Callable[[str], str]
             "Debian or Ubuntu: apt install fonts-noto-cjk), or write SVG or HTML."
         )
         warnings.warn(advice, stacklevel=2)
-    with matplotlib.rc_context({**_STYLE, "font.family": families}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout")
-        yield lambda text: "".join(character for character in printable(text) if character not in lacking)
+    return families, lambda text: "".join(character for character in printable(text) if character not in lacking)
 
 
 def _size(figure: Figure) -> tuple[float, float]:
@@ -98,24 +83,29 @@ def _size(figure: Figure) -> tuple[float, float]:
 
 def plot(figure: Figure, ax: Any = None) -> Any:
     """A matplotlib figure, which `pyplot.show` knows of if pyplot is in use."""
-    from matplotlib.figure import Figure as Canvas
+    with using_matplotlib():
+        from matplotlib.figure import Figure as Canvas
 
-    with _styled(figure, False) as safe:
-        make = getattr(sys.modules.get("matplotlib.pyplot"), "figure", Canvas)
-        ax = ax or make(figsize=_size(figure), layout="constrained").add_subplot()
-        _draw(figure, ax, safe)
+        families, safe = _lettering(figure, False)
+        with styled(families, from_defaults=False):
+            make = getattr(sys.modules.get("matplotlib.pyplot"), "figure", Canvas)
+            ax = ax or make(figsize=_size(figure), layout="constrained").add_subplot()
+            _draw(figure, ax, safe)
     return ax.figure
 
 
 def image(figure: Figure, kind: str) -> bytes:
-    """`kind` is "svg", "png" or "pdf"."""
-    from matplotlib.figure import Figure as Canvas
+    """`kind` is "svg", "png" or "pdf". It is the same whatever the user's settings of matplotlib."""
+    out = io.BytesIO()
+    blank = dict.fromkeys(("Date", "Creator", "Format", "Type")) if kind == "svg" else None
+    with using_matplotlib():
+        from matplotlib.figure import Figure as Canvas
 
-    with _styled(figure, kind == "svg") as safe:
-        canvas, out = Canvas(_size(figure), layout="constrained"), io.BytesIO()
-        _draw(figure, canvas.add_subplot(), safe)
-        blank = dict.fromkeys(("Date", "Creator", "Format", "Type")) if kind == "svg" else None
-        canvas.savefig(out, format=kind, dpi=90 if kind == "svg" else 200, metadata=blank)
+        families, safe = _lettering(figure, kind == "svg")
+        with styled(families, from_defaults=True):
+            canvas = Canvas(_size(figure), layout="constrained")
+            _draw(figure, canvas.add_subplot(), safe)
+            canvas.savefig(out, format=kind, dpi=90 if kind == "svg" else 200, metadata=blank)
     return out.getvalue()
 
 
@@ -129,8 +119,8 @@ def _draw(figure: Figure, ax: Any, safe: Callable[[str], str]) -> None:
         ax.set_yticks(range(len(figure.categories)), [safe(name)[:24] for name in figure.categories])
         ax.invert_yaxis()
     x_label, y_label = (figure.y_label, "") if figure.categories else (figure.x_label, figure.y_label)
-    ax.set_xlabel(safe(x_label), parse_math=False)
-    ax.set_ylabel(safe(y_label), parse_math=False)
+    ax.set_xlabel(safe(x_label), parse_math=False, usetex=False)
+    ax.set_ylabel(safe(y_label), parse_math=False, usetex=False)
     ax.grid(color="#eceef1", linewidth=0.8)
     _keep_data_in_view(figure, ax)
     if named := [(handle, label) for handle, label in handles if label and handle]:
@@ -192,7 +182,7 @@ def _add(ax: Any, series: Series, figure: Figure) -> Any:
         case "bars":
             return ax.hlines(series.x, series.y, series.top, color=colour, linewidth=1.6)
     for text, *place in zip(series.texts, x, y, strict=True):
-        ax.annotate(text, place, xytext=(-4, 3), textcoords="offset points", ha="right", fontsize=8.5)
+        ax.annotate(printable(text), place, xytext=(-4, 3), textcoords="offset points", ha="right", fontsize=8.5)
     return None
 
 

@@ -6,6 +6,7 @@ from html import escape
 from itertools import groupby
 from pathlib import Path
 
+from leastwise.base.advice import runs
 from leastwise.base.language import current_language
 from leastwise.base.text import printable
 from leastwise.report.document import Aside, Block, Equation, Facts, Figure, Grid, Heading, Notice, Paragraph
@@ -20,7 +21,8 @@ def _text(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", _text(text))
+    parts = runs(printable(text))
+    return "".join(f"<code>{escape(part)}</code>" if is_typed else escape(part) for part, is_typed in parts)
 
 
 def as_fragment(blocks: Sequence[Block]) -> str:

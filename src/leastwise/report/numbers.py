@@ -1,10 +1,12 @@
 """Numbers as people read them."""
 
 import re
-from decimal import Context, Decimal
+from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
 from math import floor, isfinite, isnan, log10
 
 UNDEFINED = "-"
+# Wide enough for any float. All is stated, since what is not would follow the calling program's settings.
+_EXACT = Context(prec=700, rounding=ROUND_HALF_EVEN, Emin=-9999, Emax=9999, capitals=1, clamp=0, flags=[], traps=[])
 
 
 def number(value: float | None, digits: int = 6) -> str:
@@ -58,7 +60,8 @@ def with_uncertainty(value: float | None, error: float | None, *others: float | 
     def rounded(one: float | None) -> str:
         if one is None or not isfinite(one):
             return number(one)
-        digits = Decimal(repr(one)).scaleb(-power).quantize(Decimal(1).scaleb(place - power), context=Context(700))
-        return f"{digits + 0 if digits == 0 else digits:f}" + (f"e{power}" if power else "")
+        with localcontext(_EXACT):
+            digits = Decimal(repr(float(one))).scaleb(-power).quantize(Decimal(1).scaleb(place - power))
+            return f"{digits:zf}" + (f"e{power}" if power else "")
 
     return [rounded(one) for one in (value, error, *others)]

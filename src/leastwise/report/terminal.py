@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from leastwise.base.advice import TYPED
 from leastwise.base.text import printable, say, width
 from leastwise.report.document import Aside, Block, Equation, Facts, Figure, Grid, Heading, Notice, Paragraph
 from leastwise.report.text_plot import text_plot
@@ -64,7 +65,7 @@ def notice_label(severity: str) -> str:
 
 def _words(text: str) -> list[str]:
     """Each with the space before it. A command in backticks stays whole, and Chinese may break between characters."""
-    return re.findall(r" *(?:[\u4e00-\u9fff][，。；：、？）”]*|(?:`[^`]*`|[^ \u4e00-\u9fff])+)", printable(text))
+    return re.findall(rf" *(?:[\u4e00-\u9fff][，。；：、？）”]*|(?:{TYPED}|[^ \u4e00-\u9fff])+)", printable(text))
 
 
 def _padded(text: str, room: int, to_left: bool) -> str:

@@ -1,11 +1,11 @@
 """A document as a Word file."""
 
 import io
-import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from leastwise.base.advice import runs
 from leastwise.base.errors import needs_extra
 from leastwise.base.text import printable, width
 from leastwise.report.document import Aside, Block, Equation, Facts, Figure, Grid, Heading, Notice, Paragraph
@@ -32,18 +32,20 @@ def as_word(blocks: Sequence[Block]) -> bytes:
             continue
         figures: list[Any] = list(group)
         table = document.add_table((len(figures) + 1) // 2, 2)
-        for row in table.rows:
-            _mark(row, "w:cantSplit")
+        _mark_rows(document, "cantSplit", len(table.rows))
         for index, figure in enumerate(figures):
             _add_figure(table.cell(*divmod(index, 2)).paragraphs[0], figure, 78)
     document.save(out)
     return out.getvalue()
 
 
-def _mark(row: Any, tag: str) -> None:
-    from docx.oxml import OxmlElement
+def _mark_rows(document: Any, setting: str, count: int) -> None:
+    """Give the first rows of the latest table a setting that python-docx has no property for."""
+    from docx.oxml import parse_xml
+    from docx.oxml.ns import nsdecls
 
-    row._tr.get_or_add_trPr().append(OxmlElement(tag))
+    for row in document.element.xpath("w:body/w:tbl[last()]/w:tr")[:count]:
+        row.insert(0, parse_xml(f"<w:trPr {nsdecls('w')}><w:{setting}/></w:trPr>"))
 
 
 def _add_figure(paragraph: Any, figure: Figure, millimetres: int) -> None:
@@ -74,13 +76,13 @@ def _add_table(document: Any, rows: Sequence[Sequence[str]], labels: int, style:
             paragraph.paragraph_format.keep_with_next = number < len(rows) <= 20
             paragraph.alignment = WD_ALIGN_PARAGRAPH.LEFT if index < labels else WD_ALIGN_PARAGRAPH.RIGHT
     if style:
-        _mark(table.rows[0], "w:tblHeader")
+        _mark_rows(document, "tblHeader", 1)
     document.add_paragraph().paragraph_format.space_after = Pt(0)
 
 
 def _add_prose(paragraph: Any, text: str) -> None:
-    for index, part in enumerate(re.split(r"`([^`]+)`", printable(text))):
-        paragraph.add_run(part).font.name = "Consolas" if index % 2 else None
+    for part, is_typed in runs(printable(text)):
+        paragraph.add_run(part).font.name = "Consolas" if is_typed else None
 
 
 def _add(document: Any, block: Block) -> None:
