@@ -66,7 +66,7 @@ def test_the_callers_decimal_context():
         assert not any(context.flags.values())
 
 
-@pytest.mark.parametrize("odd", ["\uffff", "\ufffe", "\x01"])
+@pytest.mark.parametrize("odd", ["\uffff", "\ufffe", "\x9b"])
 def test_what_xml_cannot_hold_is_spelt_out(odd, command, csv, tmp_path):
     path = csv(f"x{odd}z,y\n1,2\n2,4\n3,7\n4,8\n")
     assert command("fit", path, "--report", tmp_path / "out.docx", "--plot", tmp_path / "out.svg")[0] == 0

@@ -220,10 +220,20 @@ class GroupFits(OfColumns, Immutable, ABC):
 
     def to_dict(self) -> dict[str, Any]:
         """The results as plain values, as `--json` prints them."""
-        tables = {"coefficients": self.coefficients, "statistics": self.statistics}
-        tables |= {"spread": self.spread(), "standouts": self.standouts()}
-        head = {"kind": self.kind, "formula": self.formula, "by": self.by}
-        return plain({**head, **tables, "findings": with_messages(self.findings)})
+        return plain(self._parts())
+
+    def _parts(self) -> dict[str, Any]:
+        """What `to_dict` gives, with the tables still as tables."""
+        return {
+            "kind": self.kind,
+            "formula": self.formula,
+            "by": self.by,
+            "coefficients": self.coefficients,
+            "statistics": self.statistics,
+            "spread": self.spread(),
+            "standouts": self.standouts(),
+            "findings": with_messages(self.findings),
+        }
 
     def save(self, path: PathLike) -> None:
         """Write all the fits, without their rows, for `leastwise.load` and `leastwise predict`."""

@@ -22,7 +22,7 @@ from leastwise.report.document import Aside, Block, Equation, Facts, Figure, Gri
 from leastwise.report.findings import notices, sentence
 from leastwise.report.tables import rounded_grid
 from leastwise.tables.origin import Origin
-from leastwise.tables.writing import PathLike, refuse_overwriting
+from leastwise.tables.writing import PathLike, check_outputs
 
 _ABOUT_DATA = ("read_", "rows_", "zero_weight", "units", "formula_assumed")
 _MOST_ROWS = 500
@@ -121,7 +121,7 @@ def hash_of(columns: Sequence[Array]) -> str:
 
 
 def _ending(path: PathLike, endings: Sequence[str], inputs: Sequence[PathLike | None]) -> str:
-    refuse_overwriting(path, inputs)
+    check_outputs([path], inputs)
     if (ending := Path(path).suffix.lower()[1:]) not in endings:
         raise OptionError(
             "The name {path} must end in one of {endings}.",

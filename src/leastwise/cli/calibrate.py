@@ -75,10 +75,9 @@ def calibrate(
         chosen["weights"] = rows.weights or "auto"
         fit = fitting.calibrate(formula, source.open(file, formula), level=level, **vars(limits), **chosen)
     if unknowns:
-        after.inputs.append(unknowns)
-        table = calibration.quantify(
-            fit, source.open_another(unknowns, unknowns_sheet), specimen, interval=results.interval
-        )
-        add_unknowns(after, fit, table, level, output, [file, unknowns])
+        specimens = source.open_another(unknowns, unknowns_sheet)
+        after.inputs.append(specimens.path)
+        table = calibration.quantify(fit, specimens, specimen, interval=results.interval)
+        add_unknowns(after, fit, table, level, output)
         fit = fit.with_unknowns(table) if isinstance(fit, calibration.Calibration) else fit
     show_fit(Output(results.json), fit, results, after)

@@ -3,28 +3,27 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 import polars as pl
 from cyclopts import Parameter
 
-from leastwise.api.plain import to_json
 from leastwise.api.reading import read
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
+from leastwise.cli.printing import json_pieces, print_pieces
 from leastwise.report.document import Block, Figure, Paragraph
 from leastwise.report.findings import row_count
 from leastwise.report.terminal import as_text
+from leastwise.tables.export.table import table_ending, write_table
 from leastwise.tables.files.opening import open_several
 from leastwise.tables.files.options import ReadOptions
 from leastwise.tables.remote import Remote
 from leastwise.tables.table import Table
-from leastwise.tables.writing import check_table_name, write_table
-
-STDIN = "<standard input>"
+from leastwise.tables.writing import all_or_none, check_outputs
 
 
 @Parameter(name="*", group="Rows and weights")
@@ -88,7 +87,7 @@ class FileArguments:
         return Remote(files.head, lambda _, openers=files.openers: openers, files.path)  # type: ignore[misc]
 
     def open(self, path: str, formula: str | None = None) -> Table:
-        table = read("-" if path == STDIN else path, **self._keywords())
+        table = read(path, **self._keywords())
         return table.facing(formula) if formula else table
 
     def open_another(self, path: str, sheet: str | None) -> Table:
@@ -151,7 +150,7 @@ class Output:
     values: dict[str, Any] = field(default_factory=dict)
     blocks: list[Block] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
-    inputs: list[str] = field(default_factory=list)
+    inputs: list[str | None] = field(default_factory=list)
     files: list[tuple[str, Callable[[], None]]] = field(default_factory=list)
 
     def add(self, blocks: Sequence[Block], **values: Any) -> None:
@@ -161,17 +160,16 @@ class Output:
     def write(self, path: str, writer: Callable[[], None]) -> None:
         self.files.append((path, writer))
 
-    def write_later(self, path: str, table: pl.DataFrame, inputs: Sequence[str | None], key: str = "output") -> None:
-        check_table_name(path, inputs)
-        self.write(path, partial(write_table, path, table, inputs))
+    def write_later(self, path: str, table: pl.DataFrame, key: str = "output") -> None:
+        table_ending(path)
+        self.write(path, partial(write_table, path, table))
         self.add([Paragraph(say("Wrote {rows} to {path}.", rows=row_count(table.height), path=path))], **{key: path})
 
     def show(self) -> None:
-        paths = [Path(path).expanduser().resolve() for path, _ in self.files]
-        if len(set(paths)) < len(paths):
-            raise OptionError("Each output needs a name of its own.")
-        for path in (path for path in paths if not path.parent.is_dir()):
-            raise OptionError("Cannot write {path}: {reason}.", path=str(path), reason=say("there is no such folder"))
-        for _, write in self.files:
-            write()
-        print(to_json(self.values) if self.as_json else as_text(self.blocks))
+        """Write the files and print the result. If any of that fails, no file is left or changed."""
+        check_outputs([path for path, _ in self.files], self.inputs)
+        pieces = json_pieces(self.values) if self.as_json else [as_text(self.blocks)]
+        with all_or_none() if self.files else nullcontext():
+            for _, write in self.files:
+                write()
+            print_pieces(pieces)

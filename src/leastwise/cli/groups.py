@@ -46,16 +46,16 @@ class GroupArguments:
 
 
 def show_groups(groups: GroupFits, wanted: GroupArguments, asked: ResultArguments) -> None:
-    output, inputs = Output(asked.json), [groups._path]
+    output = Output(asked.json, inputs=[groups._path])
     if asked.json:
-        output.add([], **groups.to_dict())
+        output.add([], **groups._parts())
     else:
         output.add([*groups.document(), *notices(groups.findings)])
     if asked.at:
         add_predictions(output, groups, typed_rows(asked.at, groups.predictors))
     if wanted.output:
-        output.write_later(wanted.output, groups.coefficients, inputs)
+        output.write_later(wanted.output, groups.coefficients)
     if wanted.output_statistics:
-        output.write_later(wanted.output_statistics, groups.statistics, inputs, "output_statistics")
-    add_files(output, asked, groups.report_blocks, groups.figure, groups.save, inputs)
+        output.write_later(wanted.output_statistics, groups.statistics, "output_statistics")
+    add_files(output, asked, groups.report_blocks, groups.figure, groups.save)
     output.show()

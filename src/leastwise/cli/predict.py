@@ -11,6 +11,7 @@ from leastwise.api.calibration import quantify
 from leastwise.api.group_fits import GroupFits
 from leastwise.api.loading import load
 from leastwise.api.table_fit import TableFit
+from leastwise.base.advice import in_quotes
 from leastwise.base.errors import OptionError
 from leastwise.base.names import find_column
 from leastwise.base.text import say
@@ -65,33 +66,32 @@ def predict(
     """
     if (file is None) == (at is None):
         raise OptionError("Give either a file of new rows or --at.")
-    fit, shown = load(model), Output(json)
+    fit = load(model)
     fit = fit.fit() if isinstance(fit, Accumulator) else fit
     if isinstance(fit, GroupFits) and (invert or simultaneous):
         raise OptionError("--invert and --simultaneous are for one fit, not for groups.")
     table = typed_rows(at, [fit.predicted] if invert else fit.predictors) if at else source.open(str(file))
+    shown = Output(json, inputs=[model, table.path])
     options: dict[str, Any] = {"readings": readings, "weights": weights, "sd": sd}
     options |= {"simultaneous": True} if simultaneous else {}
     if invert:
         given = {name: numbers(f"--{name}", [text]) for name, text in (("weights", weights), ("sd", sd)) if text}
         results = quantify(fit, table, specimen, level, **given)
-        add_unknowns(shown, fit, results, level or fit.level, output, [model, table.path])
+        add_unknowns(shown, fit, results, level or fit.level, output)
     elif output is None:
         add_predictions(shown, fit, table, level, **options)
     else:
         predictions = fit.predict(table, level, **options)
-        shown.write_later(output, table.joined(predictions), [model, table.path])
+        shown.write_later(output, table.joined(predictions))
         shown.add([Paragraph(" ".join(_remarks(fit, predictions, options)))])
     shown.show()
 
 
-def add_unknowns(
-    output: Output, fit: TableFit, results: pl.DataFrame, level: float, path: str | None, inputs: Sequence[str | None]
-) -> None:
+def add_unknowns(output: Output, fit: TableFit, results: pl.DataFrame, level: float, path: str | None) -> None:
     if path is None or results.height <= _MOST_SHOWN:
         output.add(inversion_section(results, fit.predictors[0], level, fit.predicted), unknowns=results)
     if path is not None:
-        output.write_later(path, results, inputs)
+        output.write_later(path, results)
 
 
 def typed_rows(points: Sequence[str], predictors: Sequence[str]) -> Table:
@@ -105,7 +105,7 @@ def typed_rows(points: Sequence[str], predictors: Sequence[str]) -> Table:
             continue
         rows.append({find_column(name.strip(), predictors): value for name, sign, value in pairs if sign})
         if len(rows[-1]) != len(predictors) or len(pairs) != len(predictors):
-            raise OptionError('--at needs "{form}".', form=",".join(f"{name}=..." for name in predictors))
+            raise OptionError("--at needs {form}.", form=in_quotes(",".join(f"{name}=..." for name in predictors)))
     return TextTable.typed_in(rows)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from cyclopts import Parameter
 
@@ -20,7 +20,7 @@ from leastwise.report.document import Block, Figure, Heading
 from leastwise.report.findings import notices
 from leastwise.report.tables import coefficient_grid, plain_grid, tests_section
 from leastwise.tables.results import result_table
-from leastwise.tables.writing import refuse_overwriting, write_bytes
+from leastwise.tables.writing import write_bytes
 
 _MOST_PLOTTED = 100_000
 
@@ -51,11 +51,11 @@ class ResultArguments:
     """
 
     test: list[str] | None = None
-    derive: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
+    derive: list[str] | None = None
     at: list[str] | None = None
-    invert: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None
+    invert: list[str] | None = None
     wald: bool = False
-    control: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    control: str | None = None
     residuals: bool = False
     influence: bool = False
     lack_of_fit: bool = False
@@ -80,14 +80,13 @@ def add_files(
     report: Callable[[], Sequence[Block]],
     figure: Callable[[], Figure],
     save: Callable[[str], None],
-    inputs: Sequence[str | None],
 ) -> None:
+    inputs = output.inputs
     if asked.report:
         output.write(asked.report, partial(write_bytes, asked.report, rendered_report(asked.report, report(), inputs)))
     if asked.plot:
         output.write(asked.plot, partial(write_bytes, asked.plot, rendered_plot(asked.plot, figure(), inputs)))
     if asked.save:
-        refuse_overwriting(asked.save, inputs)
         output.write(asked.save, partial(save, asked.save))
 
 
@@ -99,6 +98,7 @@ def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | 
     if extras:
         output.add(extras.blocks, **extras.values)
         output.files += extras.files
+        output.inputs += extras.inputs
     if asked.test:
         tests = [fit.test(hypothesis) for hypothesis in asked.test]
         output.add(tests_section(tests), tests=tests)
@@ -130,7 +130,8 @@ def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | 
             raise OptionError("The tests behind the checks are defined for least squares only.")
         table = fit.diagnostics(shapiro_wilk=asked.shapiro_wilk)
         output.add(diagnostics_section(table), diagnostics=table)
-    answers, inputs = [*before, *output.figures, *output.blocks], [fit._path, *(extras.inputs if extras else ())]
+    answers = [*before, *output.figures, *output.blocks]
+    output.inputs.append(fit._path)
     contents = fit.contents(asked.steps, not asked.no_checks) if asked.report else None
     if contents:
         contents.answers, verdict, findings = answers, contents.verdict, contents.findings
@@ -139,7 +140,7 @@ def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | 
     # Past this many rows, a text plot would cost another pass and show a blot.
     is_plotted = asked.plot or (not asked.json and fit.statistics.n <= _MOST_PLOTTED and fit._own_sample())
     figure = (output.figures[:1] or [fit._main_figure(fit._own_sample())]) if is_plotted else []
-    add_files(output, asked, lambda: contents.blocks() if contents else [], lambda: figure[0], fit.save, inputs)
+    add_files(output, asked, lambda: contents.blocks() if contents else [], lambda: figure[0], fit.save)
     shown = (
         []
         if asked.json

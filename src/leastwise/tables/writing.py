@@ -1,99 +1,151 @@
-"""Writing files whole or not at all."""
+"""Writing files whole or not at all, and never over an input."""
 
 import os
 import secrets
-from collections.abc import Callable, Iterable
-from functools import partial
-from math import isfinite
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from leastwise.base.errors import OptionError
+from leastwise.base.stopping import unwinding_when_stopped
+from leastwise.base.text import say
+from leastwise.tables.origin import is_input
 
 PathLike = str | os.PathLike[str]
-_MOST_SHEET_ROWS = 1 << 20
-# A spreadsheet runs a cell that starts like this, unless it is a plain number.
-_LIVE = r"^\s*[=+\-@]|^[\t\r]"
 
 
-def refuse_overwriting(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
-    target = Path(path).expanduser()
-    for source in (file for one in filter(None, inputs) for file in getattr(one, "files", [one])):
-        if target.exists() and Path(source).exists() and target.samefile(source):
-            raise OptionError("{path} is an input, and is not overwritten. Choose another name.", path=str(path))
+@dataclass(frozen=True)
+class _Draft:
+    """A hidden file beside an output, which takes the output's name once it is complete."""
+
+    given: PathLike
+    target: Path
+    hidden: Path
+
+
+_drafts: ContextVar[list[_Draft] | None] = ContextVar("drafts", default=None)
+
+
+def cannot_write(path: PathLike, reason: str) -> OptionError:
+    return OptionError("Cannot write {path}: {reason}.", path=str(path), reason=reason)
+
+
+@contextmanager
+def _explained(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise cannot_write(path, getattr(error, "strerror", None) or str(error).partition("\n")[0]) from None
+
+
+def _target(path: PathLike) -> Path:
+    """A link stays a link: the file that it leads to is replaced."""
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def _exists(target: Path) -> bool:
+    """Unlike `Path.exists`, this raises an error for a name that the system cannot take."""
+    try:
+        target.stat()
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _hidden_beside(target: Path) -> Path:
+    return target.with_name(f".{secrets.token_hex(8)}.part")
+
+
+def check_outputs(paths: Sequence[PathLike], inputs: Sequence[PathLike | None]) -> None:
+    """Refuse whatever is known beforehand to fail, or to destroy an input."""
+    taken = set()
+    for path in paths:
+        with _explained(path):
+            target = _target(path)
+            if not target.parent.is_dir():
+                raise cannot_write(path, say("there is no such folder"))
+            if _exists(target):
+                if not target.is_file():
+                    raise cannot_write(path, say("it is not a file"))
+                if is_input(target, inputs):
+                    raise OptionError(
+                        "{path} is an input, and is not overwritten. Choose another name.", path=str(path)
+                    )
+                target.open("rb+").close()  # fails if it is read-only, or on Windows if a spreadsheet has it open
+        name = str(target).casefold() if sys.platform in ("win32", "darwin") else str(target)
+        if name in taken:
+            raise OptionError("Each output needs a name of its own.")
+        taken.add(name)
+
+
+@contextmanager
+def all_or_none() -> Iterator[list[_Draft]]:
+    """The files that are written within this block appear at its end, and only if nothing has failed."""
+    if (outer := _drafts.get()) is not None:
+        yield outer
+        return
+    drafts: list[_Draft] = []
+    with unwinding_when_stopped(), _drafts.set(drafts):
+        try:
+            yield drafts
+            _publish(drafts)
+        finally:
+            for draft in drafts:
+                _remove(draft.hidden)
+
+
+def _publish(drafts: Sequence[_Draft]) -> None:
+    """Give each draft its name. If one cannot have it, the files before it are put back as they were."""
+    set_aside = []
+    with ExitStack() as undo:
+        for draft in drafts:
+            with _explained(draft.given):
+                if not draft.target.exists():
+                    undo.callback(_remove, draft.target)
+                elif draft is not drafts[-1]:
+                    set_aside.append(draft.target.replace(_hidden_beside(draft.target)))
+                    undo.callback(set_aside[-1].replace, draft.target)
+                draft.hidden.replace(draft.target)
+        undo.pop_all()
+    for old in set_aside:
+        _remove(old)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):  # it may never have been made, and an error that led here says more
+        path.unlink()
+
+
+def _create(draft: _Draft) -> None:
+    """An empty draft, with the permissions and the group of the file that it is to replace."""
+    if not draft.target.exists():
+        draft.hidden.touch(0o666)
+        return
+    draft.hidden.touch(0o600)
+    if sys.platform != "win32":
+        with suppress(OSError):  # only a member may give a file to a group
+            os.chown(draft.hidden, -1, draft.target.stat().st_gid)
+    with suppress(OSError):  # memory sticks and some network shares have no modes
+        shutil.copymode(draft.target, draft.hidden)
 
 
 def write_whole(path: PathLike, write: Callable[[Path], object], inputs: Iterable[PathLike | None] = ()) -> None:
-    """Write beside the target, and give it its name only when it is complete."""
-    refuse_overwriting(path, inputs)
-    target = Path(os.path.realpath(Path(path).expanduser()))
-    draft = target.parent / f".{secrets.token_hex(8)}.part"
-    try:
-        if target.exists() and not target.is_file():
-            raise OptionError("Cannot write {path}: it is not a file.", path=str(path))
-        draft.touch(target.stat().st_mode & 0o777 if target.exists() else 0o666)
-        try:
-            write(draft)
-            with draft.open("rb+") as written:
-                os.fsync(written.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise OptionError(
-            "Cannot write {path}: {reason}.", path=str(path), reason=error.strerror or str(error)
-        ) from None
-
-
-def _inert(texts: pl.Series) -> pl.Series:
-    is_live = texts.str.contains(_LIVE) & texts.cast(pl.Float64, strict=False).is_null()
-    return texts.zip_with(~is_live.fill_null(False), "'" + texts)
-
-
-def _write_workbook(table: pl.DataFrame, path: Path) -> None:
-    from xlsxwriter import Workbook
-
-    if table.height >= _MOST_SHEET_ROWS:
-        raise OptionError("A sheet cannot hold {count:,} rows. Write CSV or Parquet instead.", count=table.height)
-    options = {"remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss", "in_memory": True}
-    with Workbook(path, options) as book:
-        sheet = book.add_worksheet()
-        for index, column in enumerate(table):
-            sheet.write_string(0, index, column.name, book.add_format({"bold": True}))
-            for row, value in enumerate(column, 1):
-                # Left to itself, the library would take some text for a formula or a link.
-                is_text = isinstance(value, str) or (isinstance(value, float) and not isfinite(value))
-                (sheet.write_string if is_text else sheet.write)(row, index, str(value) if is_text else value)
-        sheet.freeze_panes(1, 0)
-        sheet.autofit()
-
-
-def check_table_name(path: PathLike, inputs: Iterable[PathLike | None]) -> str:
-    """Gives its ending."""
-    refuse_overwriting(path, inputs)
-    if (suffix := Path(path).suffix.lower()) not in (".csv", ".xlsx", ".parquet"):
-        raise OptionError("The name of an output table must end in .csv, .xlsx or .parquet: {path}", path=str(path))
-    return suffix
-
-
-def write_table(path: PathLike, table: pl.DataFrame, inputs: Iterable[PathLike | None] = ()) -> None:
-    """As CSV, xlsx or Parquet, by the ending of the name."""
-    suffix = check_table_name(path, ())
-    if suffix == ".parquet":
-        write_whole(path, table.write_parquet, inputs)
-        return
-    table = table.with_columns(pl.col(pl.List(pl.Float64)).list.eval(pl.element().cast(pl.String)).list.join("; "))
-    if suffix == ".xlsx":
-        write_whole(path, partial(_write_workbook, table), inputs)
-    else:
-        safe = pl.DataFrame([_inert(column) if column.dtype == pl.String else column for column in table])
-        safe.columns = _inert(pl.Series(table.columns)).to_list()
-        # Without the mark at the start, Excel misreads anything but ASCII.
-        is_ascii = all(name.isascii() for name in table.columns) and not any(
-            column.str.contains(r"[^\x00-\x7f]").any() for column in table if column.dtype == pl.String
-        )
-        write_whole(path, lambda draft: safe.write_csv(draft, include_bom=not is_ascii), inputs)
+    """Call `write` with a path beside the target, and give that file its name only when it is complete."""
+    check_outputs([path], list(inputs))
+    with all_or_none() as drafts, _explained(path):
+        target = _target(path)
+        draft = _Draft(path, target, _hidden_beside(target))
+        drafts.append(draft)
+        _create(draft)
+        write(draft.hidden)
+        with draft.hidden.open("rb+") as written:
+            os.fsync(written.fileno())
 
 
 def write_bytes(path: PathLike, content: bytes) -> None:
