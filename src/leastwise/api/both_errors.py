@@ -58,7 +58,7 @@ class _Job:
 
     def fit(self, method: Callable[[Pairs], Line]) -> LineFit:
         sample, pairs = self.sample, Pairs(self.sample)
-        line = completed(method(pairs), pairs)
+        line = completed(method(pairs), pairs, self.level)
         context = (sample.options, self.level, undo_response(sample), (*sample.findings, *line.findings))
         return LineFit(self.formula, line, sample.variables, pairs.ranges, *context)._with(
             _pairs=pairs, _path=self.path
@@ -125,7 +125,9 @@ def deming(
     if (x_to_y_variance is not None) + has_sd + (is_wide or specimen is not None) > 1:
         raise OptionError("Give only one of the ratio, the two standard deviations, and replicates.")
     ratio = None if x_to_y_variance is None else _positive("x_to_y_variance", x_to_y_variance)
-    ratio = (_positive("x_sd", x_sd) / _positive("y_sd", y_sd)) ** 2 if has_sd else ratio
+    if has_sd:
+        quotient = _positive("x_sd", x_sd) / _positive("y_sd", y_sd)
+        ratio = _positive("(x_sd/y_sd)^2", quotient * quotient)
     extras = []
     if is_wide:
         is_short = any(isinstance(names, str) or len(names) < 2 for names in (x_replicates, y_replicates))

@@ -84,7 +84,7 @@ class CurveJob:
         if self.linearise and self.shape:
             return self.straightened(setting, self.shape)
         model = fit_curve(setting, self.task(setting))
-        if self.request and model.sums.residual:
+        if self.request and model.sums.residual and model.sums.rank:
             geometry, kept = curve_geometry(model, sample), np.ones(model.sums.rank, bool)
             spread, findings = estimate(self.request, geometry, model.predictors, kept)
             model = replace(model, spread=spread, findings=(*model.findings, *findings))

@@ -14,6 +14,7 @@ from leastwise.api.curve_fitter import CurveFitter, record
 from leastwise.api.forks import relayed
 from leastwise.api.group_fits import GroupFits
 from leastwise.api.group_inputs import as_given, group_keys, key_names, with_keys_reserved
+from leastwise.api.group_remarks import group_remarks
 from leastwise.api.inputs import open_inputs
 from leastwise.api.linearised_fit import LinearisedFit
 from leastwise.api.stored_groups import restore_keys
@@ -146,11 +147,13 @@ def curve_by(
         wanted, codes = np.unique(codes, return_inverse=True)
         found = found[wanted]
     fitter = CurveFitter(job, sample, codes, found.height)
+    found = as_given(found, table)
+    remarks = group_remarks(found, fitter.results, (~job.task(None).fixed).tolist())
     given: dict[str, Any] = {
         "formula": job.formula.data.text,
         "shape": job.shape and job.shape.name,
         "level": job.level,
     }
-    given |= {"_options": sample.options, "_inverse": undo_response(sample), "_noticed": sample.findings}
+    given |= {"_options": sample.options, "_inverse": undo_response(sample), "_noticed": (*sample.findings, *remarks)}
     given |= {"_variables": sample.variables, "_linearise": job.linearise, "_path": table.path}
-    return CurveGroupFits(_keys=as_given(found, table), _results=fitter.results, _fits=fitter, **given)
+    return CurveGroupFits(_keys=found, _results=fitter.results, _fits=fitter, **given)

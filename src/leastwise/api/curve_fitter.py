@@ -11,7 +11,7 @@ from leastwise.batch.curve_groups import MOST_ROWS, sprint_groups
 from leastwise.batch.group_moments import in_groups
 from leastwise.batch.group_results import GroupResults
 from leastwise.curves.catalogue import DOMAINS
-from leastwise.curves.fitting import finish
+from leastwise.curves.fitting import finish, moderate_ranges
 from leastwise.curves.solver import CONVERGED, Trials
 from leastwise.linear.distributions import ratio
 from leastwise.tables.sample import Sample
@@ -27,6 +27,7 @@ class CurveFitter:
         order, self._starts = in_groups(codes, count)
         self._order, self._counts = sample.indices()[order], np.diff(self._starts)
         self._inputs = [np.asarray(values, np.float64)[order] for values in sample.inputs()]
+        moderate_ranges(sample.variables, self._inputs[: len(sample.variables)])
         self._apart: dict[int, CurveFit] = {}
         self.results = GroupResults.blank(self._task.curve.parameters, self._counts, True, sample.options.has_known_sd)
         waiting = self._screened()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from math import nan
+from math import isclose, nan, sqrt
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +18,7 @@ from leastwise.both_errors import agreement, deming, ranks, york
 from leastwise.both_errors.agreement import BlandAltman
 from leastwise.both_errors.line import Line, LineStatistics, Pairs, root_of_draws
 from leastwise.both_errors.replicates import averaged, has_replicates
-from leastwise.both_errors.summary import coefficient_limits, limits_at, line_statistics
+from leastwise.both_errors.summary import coefficient_limits, limits_at, line_statistics, scatter_about
 from leastwise.calibration.inversion import Readings
 from leastwise.calibration.response import Response
 from leastwise.formula.design import INTERCEPT, Variable
@@ -236,13 +236,10 @@ class LineFit(ShownFit):
     def _joined(self, sample: Sample) -> Self | None:
         sample = sample.held()
         pairs = Pairs(averaged(sample, self.level)[0] if has_replicates(sample) else sample)
-        rss = np.sum((pairs.y - self._line.at(pairs.x)) ** 2)
+        sigma = scatter_about(self._line, pairs) / sqrt(pairs.n - 2)
         is_same = pairs.n == self.statistics.n and np.allclose(pairs.ranges, self._ranges, 1e-13, 0)
-        return (
-            self._with(_pairs=pairs)
-            if is_same and np.isclose(rss, self.statistics.rss, 1e-9, 1e-28 * np.sum(pairs.y**2))
-            else None
-        )
+        is_same = is_same and isclose(sigma, self.statistics.sigma, abs_tol=2e-14 * np.abs(pairs.y).max())
+        return self._with(_pairs=pairs) if is_same else None
 
     def _stored(self) -> dict[str, Any]:
         line = replace(self._line, draws=self._resampled.draws)

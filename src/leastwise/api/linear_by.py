@@ -10,11 +10,13 @@ import polars as pl
 from leastwise.api.forks import relayed
 from leastwise.api.group_fits import GroupFits
 from leastwise.api.group_inputs import as_given, group_keys, key_names, with_keys_reserved
+from leastwise.api.group_remarks import group_remarks
 from leastwise.api.inputs import job_for, open_inputs, open_stream
 from leastwise.api.linear_fit import LinearFit
 from leastwise.api.stored_groups import restore_group_moments, restore_keys, store_group_moments
 from leastwise.api.stored_linear import restore_digest, restore_linear, store_digest, store_linear
 from leastwise.base.arrays import Array, Floats, Ints
+from leastwise.base.records import Finding
 from leastwise.base.text import say
 from leastwise.batch.conversion import variables_of
 from leastwise.batch.group_moments import GroupMoments, in_groups, measure_groups
@@ -38,8 +40,12 @@ class LinearGroupFits(GroupFits):
     ) -> None:
         digest = groups.digest
         vars(self).update(_groups=groups, _keys=keys, _rows=rows, _path=path, _results=groups.results)
-        vars(self).update(formula=digest.basis.layout.design.formula, level=groups.level, _noticed=digest.findings)
+        vars(self).update(formula=digest.basis.layout.design.formula, level=groups.level)
         vars(self).update(_variables=variables_of(digest.basis), _options=digest.options, _inverse=digest.inverse)
+
+    @cached_property
+    def _noticed(self) -> tuple[Finding, ...]:  # type: ignore[override]
+        return (*self._groups.digest.findings, *group_remarks(self._keys, self._results))
 
     def _title(self) -> str:
         return say("Linear regression in groups: {formula}", formula=self.formula)

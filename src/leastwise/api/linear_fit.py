@@ -148,6 +148,8 @@ class LinearFit(CheckedFit, DesignFit):
         if rows is None:
             raise UnavailableError("This fit holds no rows. Pass the data that it was fitted to, as data=.")
         terms, selection = search(model, fit._problem(), method, criterion, always, start, enter, remove, top)
+        if not terms:
+            raise UnavailableError("No term earns its place, and without an intercept that leaves no model.")
         chosen, rows = restrict(model, rows, terms)
         chosen = with_covariance(chosen, rows.sample, request_of(model))
         remark = note("selected", candidates=len(model.design.terms) - model.design.intercept)
@@ -166,7 +168,14 @@ class LinearFit(CheckedFit, DesignFit):
         table = list(sums_table(*sample.inputs()[:2])) if model.is_line and not is_weighted else []
         blocks = [
             *linear_steps(
-                self.centred, self.response, self.estimates, self.statistics, table, model.design.intercept, is_weighted
+                self.centred,
+                self.response,
+                self.estimates,
+                self.statistics,
+                model.sums,
+                table,
+                model.design.intercept,
+                is_weighted,
             )
         ]
         with suppress(UnavailableError):

@@ -23,6 +23,7 @@ from leastwise.linear.basis import Layout
 from leastwise.linear.fitting import CONSTANT, Digest, exact_columns, fit_digest, fit_rows
 from leastwise.linear.inference import Sums
 from leastwise.linear.intervals import interval_margins, outside, prediction_table
+from leastwise.linear.magnitudes import require_coefficients, require_comparable_sd, require_spreads
 from leastwise.linear.model import LinearModel
 from leastwise.linear.moments import first_pass
 from leastwise.linear.prediction import mean_at, without_response
@@ -115,6 +116,10 @@ class LinearGroups:
         design, counts = self.digest.basis.layout.design, self.moments.counts
         centred, _ = design.intercept or self._about_mean is not None, self._elimination
         results = GroupResults.blank(design.labels, counts, centred, self.digest.options.has_known_sd)
+        require_spreads((*design.variables, design.response), self.digest.moments.ranges)
+        require_coefficients(self._elimination.exponents.tolist())
+        if results.sums.known_sd:
+            require_comparable_sd(self._elimination.exponent - self.digest.basis.weight_exponent)
         routes.worth_compiling(len(counts) * self.moments.size**2, 0)
         doubtful = over_parts(
             lambda some: self._solve(some, results), len(counts), _CELLS_AT_ONCE // self.moments.size**2 + 1

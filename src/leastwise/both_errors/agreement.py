@@ -1,7 +1,7 @@
 """How well two methods agree: the limits of Bland and Altman (1986), and the cusum test of a straight line."""
 
 from dataclasses import dataclass
-from math import nan, sqrt
+from math import frexp, ldexp, nan, sqrt
 
 import numpy as np
 from scipy import special
@@ -44,24 +44,32 @@ def differences(pairs: Pairs, relative: bool) -> tuple[Floats, Floats]:
     return means, 100 * (pairs.y - pairs.x) / means if relative else pairs.y - pairs.x
 
 
+def _unit(values: Floats) -> float:
+    """A power of two near the largest value, in which squares stay within range."""
+    return ldexp(1.0, frexp(np.abs(values).max())[1])
+
+
 def bland_altman(pairs: Pairs, relative: bool, level: float) -> BlandAltman:
-    n, (means, values) = pairs.n, differences(pairs, relative)
-    mean, sd, t, z = (
-        float(values.mean()),
-        float(values.std(ddof=1)),
-        t_critical(level, n - 1),
-        t_critical(level, np.inf),
-    )
+    n = pairs.n
+    means, values = differences(pairs, relative)
+    means = means / _unit(means)
+    unit = _unit(values)
+    values = values / unit
+    mean = float(values.mean()) * unit
+    sd = float(values.std(ddof=1)) * unit
+    t = t_critical(level, n - 1)
+    z = t_critical(level, np.inf)
+    rounding = 1e-12 * (100 if relative else float(np.abs(pairs.ranges).max())) / unit
     limit_error = sd * sqrt(1 / n + z * z / (2 * (n - 1)))
 
     def changes(series: Floats) -> bool:
-        if series.std() <= 1e-12 * np.abs(means).max() or not means.std():
+        if series.std() <= rounding or not means.std():
             return False
         r = float(np.corrcoef(means, series)[0, 1])
         return abs(r) > 0.2 and bool(t_p_value(r * sqrt((n - 2) / max(1 - r * r, 1e-15)), n - 2) < _TELLING)
 
     limits = float(mean - z * sd), float(mean + z * sd)
-    doubts = changes(values), changes(np.abs(values - mean))
+    doubts = changes(values), changes(np.abs(values - mean / unit))
     return BlandAltman(relative, level, mean, float(t * sd / sqrt(n)), sd, *limits, float(t * limit_error), *doubts)
 
 
@@ -77,8 +85,8 @@ def cusum(pairs: Pairs, line: Line) -> tuple[float, float, float]:
         return nan, nan, nan
     # Along the line is judged as the method judges it, or the errors themselves would set the order.
     ratio = line.figures.get("x_to_y_variance", 0.0 if line.method == "theil-sen" else 1.0)
-    ratio = line.slope**-2 if line.method in ("york", "wald", "bartlett") and line.slope else ratio
-    along = pairs.x + ratio * line.slope * (pairs.y - pairs.y_mean)
+    pull = 1 / line.slope if line.method in ("york", "wald", "bartlett") and line.slope else ratio * line.slope
+    along = pairs.u + min(max(pull * (pairs.y_unit / pairs.x_unit), -1e300), 1e300) * pairs.v
     order = np.argsort(along)
     sums = np.cumsum((above * sqrt(downs / ups) - below * sqrt(ups / downs))[order])
     greatest = float(np.abs(sums[np.append(np.diff(along[order]) > 0, True)]).max())

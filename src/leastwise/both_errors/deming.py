@@ -33,13 +33,29 @@ def _basis(points: Floats) -> Floats:
 def _solve(sums: Floats, ratio: float | None) -> Floats:
     """Heights and slopes. With no `ratio`, the geometric mean of the two ordinary slopes."""
     u, v, sxx, sxy, syy = _centred(sums)
+    sxx = np.where(sxx > 1e-14 * sums[3], sxx, np.nan)  # rows with one x leave only rounding, and have no line
     if ratio is None:
-        slope = np.sign(sxy) * np.sqrt(syy / sxx)
+        slope = np.sign(sxy) * np.sqrt(np.maximum(syy, 0) / sxx)
     else:
         excess = ratio * syy - sxx
         root = np.hypot(excess, 2 * sqrt(ratio) * sxy)
         slope = np.where(excess > 0, (excess + root) / (2 * ratio * sxy), 2 * sxy / (root - excess))
     return np.array([v - slope * u, slope])
+
+
+def _left_out(pairs: Pairs, terms: Floats, totals: Floats, ratio: float | None) -> Floats:
+    """The line without each row. Taking a dominant row from the totals would leave only their rounding."""
+    lines = _solve(totals - terms, ratio)
+    for squares in (3, 5):
+        row = int(terms[squares].argmax())
+        if terms[squares, row] > 0.5 * totals[squares, 0]:
+            x = np.delete(pairs.x, row)
+            y = np.delete(pairs.y, row)
+            others = _terms((x - x[0]) / pairs.x_unit, (y - y[0]) / pairs.y_unit)
+            height, slope = _solve(others.sum(axis=1), ratio)
+            height += (y[0] - pairs.y_mean) / pairs.y_unit - slope * (x[0] - pairs.x_mean) / pairs.x_unit
+            lines[:, row] = height, slope
+    return lines
 
 
 class _Relative:
@@ -97,7 +113,7 @@ def fit_deming(pairs: Pairs, method: str, ratio: float | None, is_relative: bool
     """`ratio` is the variance of x's errors over that of y's."""
     pairs.require_covariance()
     n, terms = pairs.n, _terms(pairs.u, pairs.v)
-    scaled_ratio = None if ratio is None else float(np.clip(ratio * np.square(pairs.units[1, 0]), 1e-150, 1e150))
+    scaled_ratio = None if ratio is None else min(max(ratio * (pairs.y_unit / pairs.x_unit) ** 2, 1e-150), 1e150)
     with np.errstate(all="ignore"):
         totals = terms.sum(axis=1, keepdims=True)
         line, relative = _solve(totals, scaled_ratio)[:, 0], None
@@ -112,7 +128,7 @@ def fit_deming(pairs: Pairs, method: str, ratio: float | None, is_relative: bool
         if is_exact:
             root = np.zeros((2, 2))
         elif interval == "jackknife":
-            lines = relative.left_out(line) if relative else _solve(totals - terms, scaled_ratio)
+            lines = relative.left_out(line) if relative else _left_out(pairs, terms, totals, scaled_ratio)
             root = root_of(lines - lines.mean(axis=1, keepdims=True)) * sqrt((n - 1) / n)
         elif interval == "analytic":  # Strike (1991)
             sxx, sxy, _ = pairs.sums

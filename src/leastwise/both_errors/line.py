@@ -11,6 +11,7 @@ from leastwise.base.arrays import Floats, Ints
 from leastwise.base.errors import DataError
 from leastwise.base.records import Finding
 from leastwise.linear.inference import Statistics
+from leastwise.linear.magnitudes import require_slope, require_spreads
 from leastwise.tables.sample import Sample
 
 RESAMPLES = 999
@@ -74,7 +75,9 @@ class Pairs:
         if self.ranges[0, 0] == self.ranges[1, 0]:
             name = sample.variables[0].label
             raise DataError("'{name}' is the same in every row, so the line would be vertical.", name=name)
+        require_spreads(sample.variables, self.ranges)
         self.x_unit, self.y_unit = np.ldexp(1.0, np.frexp(np.ptp(self.ranges, axis=0))[1]).tolist()
+        require_slope(sample.variables[0], sample.variables[1], self.x_unit, self.y_unit)
         self.x_mean, self.y_mean = (float(values[0] + (values - values[0]).mean()) for values in (self.x, self.y))
         self.u, self.v = (self.x - self.x_mean) / self.x_unit, (self.y - self.y_mean) / self.y_unit
 

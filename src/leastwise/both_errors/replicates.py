@@ -1,12 +1,14 @@
 """The ratio of the error variances, measured from replicate readings."""
 
 from dataclasses import replace
+from math import sqrt
 
 import numpy as np
 
 from leastwise.base.errors import DataError
 from leastwise.formula.tree import Name
 from leastwise.linear.distributions import f_critical
+from leastwise.linear.magnitudes import SQUARABLE, require_size, require_slope
 from leastwise.tables.levels import distinct
 from leastwise.tables.sample import Sample
 
@@ -28,6 +30,7 @@ def averaged(sample: Sample, level: float) -> tuple[Sample, dict[str, float]]:
     for letter, variable, values in zip("xy", sample.variables, sample.inputs(), strict=True):
         more = [sample.extra(node) for name, node in sample.options.extras if name == f"{letter}_replicates"]
         readings = np.array([values, *more], np.float64)
+        require_size(variable.label, float(np.abs(readings).max()), SQUARABLE)
         offsets, sizes = readings - readings[0, first][codes], counts * len(readings)
         means, df = np.bincount(codes, offsets.sum(axis=0)) / sizes, int(np.sum(sizes - 1))
         squares = float(np.sum((offsets - means[codes]) ** 2))
@@ -39,6 +42,7 @@ def averaged(sample: Sample, level: float) -> tuple[Sample, dict[str, float]]:
         readers[-1][rows] = means + readings[0, first]
         variances.append(squares / df * float(np.mean(1 / sizes)))
         dfs.append(df)
+    require_slope(sample.variables[0], sample.variables[1], sqrt(variances[0]), sqrt(variances[1]))
     ratio, tail = variances[0] / variances[1], (1 + level) / 2
     figures = {
         "x_to_y_variance": ratio,

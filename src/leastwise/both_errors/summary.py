@@ -1,27 +1,33 @@
 """What is said of any line with errors in both variables: its figures, its findings and its intervals."""
 
-from math import nan, sqrt
+from math import frexp, nan, sqrt
 from typing import Any
 
 import numpy as np
 
 from leastwise.base.arrays import Floats
-from leastwise.base.records import warning
+from leastwise.base.records import Finding, warning
 from leastwise.both_errors.agreement import cusum
 from leastwise.both_errors.grouping import slope_limits
 from leastwise.both_errors.line import Line, LineStatistics, Pairs
 from leastwise.linear.delta import lengths
 from leastwise.linear.distributions import ratio, t_critical, t_p_value
+from leastwise.linear.magnitudes import range_notes
 
 _BENT = 0.0125
 
 
-def completed(line: Line, pairs: Pairs) -> Line:
+def scatter_about(line: Line, pairs: Pairs) -> float:
+    """The norm of the residuals, at any scale."""
+    return float(np.linalg.norm((pairs.y - line.at(pairs.x)) / pairs.y_unit)) * pairs.y_unit
+
+
+def completed(line: Line, pairs: Pairs, level: float) -> Line:
     n, (sxx, sxy, syy) = pairs.n, pairs.sums
     r = float(np.clip(ratio(sxy, sqrt(sxx * syy)), -1, 1))
     greatest, p_value, distance = cusum(pairs, line)
     is_exact = line.reading_sd == 0 or line.figures.get("chi2") == 0
-    scatter = float(np.linalg.norm((pairs.y - line.at(pairs.x)) / pairs.y_unit)) * pairs.y_unit * (not is_exact)
+    scatter = 0.0 if is_exact else scatter_about(line, pairs)
     line.figures |= {
         "n": n,
         "r": r,
@@ -40,7 +46,19 @@ def completed(line: Line, pairs: Pairs) -> Line:
         line.findings.append(warning("weak_relation", r=r))
     if p_value < _BENT and distance > 0.1:
         line.findings.append(warning("not_straight", p_value=p_value))
+    line.findings += _gaps(line, pairs, level)
     return line
+
+
+def _gaps(line: Line, pairs: Pairs, level: float) -> list[Finding]:
+    """Why some of the figures are not finite."""
+    found = range_notes(frexp(unit)[1] for unit in (pairs.x_unit, pairs.y_unit))
+    limits = slope_limits(line, level) if "within_share" in line.figures else line.limits
+    if line.root is not None and np.isnan(line.root).any():
+        found.append(warning("no_interval"))
+    elif limits is not None and not np.isfinite(limits).all():
+        found.append(warning("unbounded_slope", level=level))
+    return found
 
 
 def line_statistics(line: Line, level: float) -> LineStatistics:

@@ -12,10 +12,12 @@ from leastwise.both_errors.line import Line, Pairs
 from leastwise.formula.tree import render
 from leastwise.kernels.roots import find_roots
 from leastwise.linear.distributions import chi2_p_value
+from leastwise.linear.magnitudes import far_from_stated
 
 _ANGLES = 90
 _SCANNED_ROWS = 1000
 _WORRYING = 0.0125
+_FARTHEST = 1e60  # an uncertainty over the data's range, or the reverse; its fourth power is taken
 
 
 def _stated(pairs: Pairs) -> Floats:
@@ -33,9 +35,14 @@ def _stated(pairs: Pairs) -> Floats:
                 value=number_label(values[-1][allowed.argmin()]),
                 place=sample.place(int(allowed.argmin())),
             )
-    x, y = values[0] / pairs.x_unit, values[1] / pairs.y_unit
-    if not (some := (x > 0) | (y > 0)).all():
+    if not (some := (values[0] > 0) | (values[1] > 0)).all():
         raise DataError("Both uncertainties are 0 in {place}.", place=sample.place(int(some.argmin())))
+    with np.errstate(over="ignore"):
+        x = values[0] / pairs.x_unit
+        y = values[1] / pairs.y_unit
+    larger = np.maximum(x, y)
+    if not 1 / _FARTHEST < larger.min() <= larger.max() < _FARTHEST:
+        raise far_from_stated()
     return np.array([pairs.u, pairs.v, x * x, y * y, values[2] * x * y])
 
 

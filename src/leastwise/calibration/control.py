@@ -1,12 +1,13 @@
 """The range of x over which the prediction interval stays within limits on y."""
 
 from dataclasses import dataclass
-from math import inf, nan
+from math import inf, isfinite, nan
+from typing import SupportsFloat
 
 import numpy as np
 
 from leastwise.base.arrays import Floats
-from leastwise.base.errors import OptionError
+from leastwise.base.errors import OptionError, UnavailableError
 from leastwise.calibration.response import Response
 from leastwise.formula.calculus import derivative, evaluate
 from leastwise.kernels.roots import find_roots
@@ -29,7 +30,8 @@ class Control:
 
 
 def control(response: Response, low: float | None, high: float | None, level: float, given: Floats | None) -> Control:
-    asked = np.array([-inf if low is None else low, inf if high is None else high], np.float64)
+    limits = [-inf if low is None else low, inf if high is None else high]
+    asked = np.array([limit if isinstance(limit, SupportsFloat) else nan for limit in limits], np.float64)
     if not asked[0] < asked[1] or np.isinf(asked).all():
         raise OptionError("Give a lower and a higher limit for the response; one of them may be left out.")
     ends = response.on_model_scale(asked)
@@ -45,9 +47,12 @@ def control(response: Response, low: float | None, high: float | None, level: fl
         margin = t * np.hypot(errors, response.deviations(x, fit, fit, given))
         return np.maximum(bottom - fit, fit - top) + margin
 
-    # A narrow range lies around where the fit is midway.
-    midway = np.array([*response.solutions(np.array([bottom / 2 + top / 2])), [nan]]).ravel()
-    x = np.unique(np.append(response.grid[0], midway[~np.isnan(midway)]))
+    # A narrow range lies around where the fit is midway. With one limit, there is no such place.
+    middle = bottom / 2 + top / 2 if isfinite(bottom) and isfinite(top) else nan
+    midway = np.array([*response.solutions(np.array([middle])), [nan]]).ravel()
+    x = np.unique(np.append(response.grid[0], midway[np.isfinite(midway)]))
+    if not len(x):
+        raise UnavailableError("The data leave the fit open at every x, so no range can be given.")
     values = excess(x)
     flips = np.flatnonzero(np.diff(values <= 0))
     first = [0.0 if response.is_logarithmic else -inf] * bool(values[0] <= 0)

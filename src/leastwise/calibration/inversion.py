@@ -81,6 +81,7 @@ def invert(
 ) -> pl.DataFrame:
     """`variance` says where a reading's scatter comes from: the "fit", "pooled" with the replicates, or "none"."""
     values = response.on_model_scale(readings.values)
+    values = np.where(np.isinf(values), np.nan, values)  # such as the logarithm of 0, which no x gives
     counts = readings.totals(np.ones(len(values)))
     y, shown = ratio(readings.totals(values), counts), ratio(readings.totals(readings.values), counts)
     x, several, outside, nearest = locate(response, y)
@@ -89,8 +90,8 @@ def invert(
     if variance == "pooled":
         if df == np.inf:
             raise OptionError("A known standard deviation is not pooled with the scatter of the replicates.")
-        within = readings.totals((values - y[readings.specimens]) ** 2)
-        scale = np.sqrt((df + ratio(within, scatter**2)) / (df + counts - 1))
+        within = readings.totals(ratio(values - y[readings.specimens], scatter[readings.specimens]) ** 2)
+        scale = np.sqrt((df + within) / (df + counts - 1))
     scatter, t = scatter / np.sqrt(np.maximum(counts, 1)), t_critical(level, df + (counts - 1) * (variance == "pooled"))
     errors = scale * np.abs(ratio(np.hypot(scatter, response.at(x)[1]), response.slope(x)))
     limits, gaps = np.array([x - t * errors, x + t * errors]), np.full((2, len(x)), np.nan)

@@ -96,13 +96,11 @@ class Response:
     def grid(self) -> tuple[Floats, Floats, Floats]:
         """Values of x, close together among the data and reaching far beyond, with the fit and its error at each."""
         low, high, span = self.low, self.high, self.high - self.low
-        beyond, near_zero = (
-            span * np.geomspace(1e-3, 1e12, 101),
-            np.geomspace(1e-16 * abs(high) or 1.0, abs(high) or 1.0, 161),
-        )
-        x = np.unique(
-            np.concatenate([np.linspace(low, high, 401), low - beyond, high + beyond, near_zero if low >= 0 else []])
-        )
+        near_zero = np.geomspace(1e-16 * abs(high) or 1.0, abs(high) or 1.0, 161)
+        with np.errstate(over="ignore"):  # the grid ends at the largest float
+            beyond = span * np.geomspace(1e-3, 1e12, 101)
+            x = np.concatenate([np.linspace(low, high, 401), low - beyond, high + beyond])
+        x = np.union1d(x[np.isfinite(x)], near_zero if low >= 0 else [])
         fit, errors = self.at(x)
         usable = np.isfinite(fit)
         return x[usable], fit[usable], errors[usable]

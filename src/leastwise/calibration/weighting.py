@@ -34,9 +34,10 @@ def by_power(column: str, x: Floats, power: int) -> Weighting:
 def _levels(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """The distinct standards, and the standard deviation of each; 0 for one with too few readings."""
     levels, first, codes, counts = np.unique(x, return_index=True, return_inverse=True, return_counts=True)
-    offsets = y - y[first][codes]
+    unit = np.ldexp(1.0, np.frexp(np.abs(y).max())[1] - 1)  # keeps the squares within range
+    offsets = y / unit - (y / unit)[first][codes]
     squares = np.bincount(codes, (offsets - (np.bincount(codes, offsets) / counts)[codes]) ** 2)
-    return levels, np.sqrt(squares / np.maximum(counts - 1, 1)) * (counts >= LEAST_REPLICATES)
+    return levels, unit * np.sqrt(squares / np.maximum(counts - 1, 1)) * (counts >= LEAST_REPLICATES)
 
 
 def can_weigh_by_replicates(x: Floats, y: Floats, least: int = _TRUSTED_REPLICATES) -> bool:

@@ -46,6 +46,10 @@ class Shape:
     same_as: str | None = None
     logged: tuple[int, ...] = ()
 
+    def __reduce__(self) -> tuple[Callable[[str], Shape], tuple[str]]:
+        """It is pickled by name, since its functions have none."""
+        return find_shape, (self.name,)
+
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(self.parameters.split())

@@ -1,8 +1,9 @@
 """From a sample and a task to a fitted curve, with what must be said about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import frexp, inf
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,11 @@ from leastwise.curves.optimum import Task, best_of, from_guesses, from_search, f
 from leastwise.curves.poles import pole_findings
 from leastwise.curves.solver import CONVERGED, DRIFTING, FAILED, STALLED, Trials, descend, joined
 from leastwise.curves.steps import MOST_AT_ONCE, whole_triangle
+from leastwise.formula.design import Variable
 from leastwise.linear.delta import lengths
 from leastwise.linear.fitting import exactness, undo_response, weight_notes
 from leastwise.linear.inference import Sums
+from leastwise.linear.magnitudes import SQUARABLE, range_notes, require_comparable_sd, require_size, require_slope
 from leastwise.linear.model import classical_spread
 from leastwise.tables.sample import Sample
 
@@ -43,6 +46,8 @@ class Setting:
     @cached_property
     def points(self) -> tuple[Points, int]:
         points, exponent = points_of(self.sample)
+        if self.sample.options.has_known_sd:
+            require_comparable_sd(exponent)
         if not self.is_relative:
             return points, exponent
         if not points.y.all():
@@ -53,7 +58,7 @@ class Setting:
     @cached_property
     def ranges(self) -> Floats:
         points = self.points[0]
-        return np.array([(values.min(), values.max()) for values in (*points.inputs, points.y)]).T
+        return moderate_ranges(self.sample.variables, [*points.inputs, points.y])
 
     def task_for(self, shape: Shape) -> Task:
         x, (low, high) = self.points[0].inputs[0][0], self.ranges[:, 0].tolist()
@@ -73,9 +78,20 @@ class Setting:
         return Task.plain(shape.curve_from(origin) if origin else shape.curve, shape, origin)
 
 
+def moderate_ranges(variables: Sequence[Variable], values: Sequence[Floats]) -> Floats:
+    """The least and greatest of each. The solver squares slopes, and would take an overflow for a minimum."""
+    ranges = np.array([(one.min(), one.max()) for one in values]).T
+    sizes = [max(-low, high) for low, high in ranges.T.tolist()]
+    for variable, size in zip(variables, sizes, strict=True):
+        require_size(variable.label, size, SQUARABLE)
+        require_slope(variable, variables[-1], size, sizes[-1])
+    return ranges
+
+
 def fit_curve(setting: Setting, task: Task, thorough: bool = True) -> CurveModel:
     """A start or a guess comes first. If it leads to no clean minimum, and `thorough` is set, a search follows."""
     points, n = setting.points[0], setting.sample.count
+    _ = setting.ranges  # which refuses sizes that cannot be fitted
     if n < len(task.free):
         raise DataError("{count} parameters need at least as many rows, but there are {n}.", count=len(task.free), n=n)
     is_started = not np.isnan(task.start[task.form.nonlinear]).any()
@@ -149,7 +165,8 @@ def finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
     with np.errstate(all="ignore"):
         known = found.triangle
         triangle = whole_triangle(task.curve, points, found.theta, moving)[..., 0] if known is None else known
-    norms = np.hypot.reduce(triangle, axis=0)
+        norms = np.hypot.reduce(triangle, axis=0)
+    _require_minimum(theta, triangle, norms)
     rss, norms, reach = float(norms[-1]) ** 2, norms[:-1], np.abs(theta[moving]) * norms[:-1]
     if found.status[0] != CONVERGED:  # a parameter that has run off to where it does nothing
         norms = norms * (np.isin(moving, task.form.linear) | (reach > 1e-5 * rss**0.5))
@@ -182,13 +199,41 @@ def finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
         undo_response(sample),
         (),
     )
+    with np.errstate(over="ignore"):
+        errors = model.std_errors.tolist()
+    if inf in errors:
+        raise _out_of_range()
     model.findings = (
         *sample.findings,
         *_remarks(model, task, points),
         *exactness(sums, count),
+        *range_notes([exponent, *(frexp(error)[1] for error in errors)]),
         *weight_notes(sample.options, sample.variables[:-1]),
     )
     return model
+
+
+def _require_minimum(theta: Floats, triangle: Floats, norms: Floats) -> None:
+    """Where a slope's square is out of range, the solver cannot see that a step would still gain."""
+    *slopes, residual = norms.tolist()
+    if not sum(map(abs, theta.tolist())) + sum(slopes) + residual * residual < inf:
+        raise _out_of_range()
+    # A slope may also be tiny because its parameter does nothing, which is reported as undetermined.
+    is_blind = max(slopes, default=0.0) > 1e154 or max(map(abs, theta.tolist())) > 1e154
+    if is_blind and _gain(triangle) > 1e-3 * residual + 1e-12:
+        raise _out_of_range()
+
+
+def _gain(triangle: Floats) -> float:
+    """The norm of the part of the residuals that a step could remove."""
+    return float(np.hypot.reduce(triangle[:-1, -1], initial=0.0))
+
+
+def _out_of_range() -> ConvergenceError:
+    return ConvergenceError(
+        "The parameters run beyond the range of floating-point numbers, so the data may not determine them. Shift or "
+        "rescale x, or try another curve."
+    )
 
 
 def residual_noise(points: Points, reach: Any) -> Floats:

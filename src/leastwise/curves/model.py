@@ -117,4 +117,5 @@ def curve_geometry(model: CurveModel, sample: Sample, exact: bool = True) -> Geo
         return Piece(model.influences.T @ gradients.T * scale, residuals, fitted, np.ldexp(roots, weight_exponent))
 
     weight_exponent = -round(model.sums.log_weight / model.sums.n / np.log(4))
-    return Geometry(sample, model.sums, read, weight_exponent)
+    is_weighted = model.is_relative or sample.options.weighting is not None
+    return Geometry(sample, model.sums, read, is_weighted, weight_exponent)

@@ -2,6 +2,8 @@
 1988, section 6.1). Unlike Wald's, they follow the shape of the problem, and may be lopsided or unbounded.
 """
 
+from collections.abc import Callable
+from functools import cache
 from math import inf, isfinite, nan, sqrt
 
 import numpy as np
@@ -14,6 +16,7 @@ from leastwise.curves.model import CurveModel, points_of
 from leastwise.curves.optimum import Task
 from leastwise.curves.solver import descend
 from leastwise.linear.distributions import t_critical
+from leastwise.linear.magnitudes import far_from_stated
 from leastwise.tables.results import result_table
 from leastwise.tables.sample import Sample
 
@@ -28,6 +31,8 @@ def profile_table(model: CurveModel, sample: Sample, level: float) -> pl.DataFra
     roots = np.ldexp(points.roots, exponent) if roots is None else roots
     points = Points(points.inputs, points.y, np.ldexp(roots, -model.sums.exponent))
     rise = float(t_critical(level, model.spread.df)) * model.spread.sigma
+    if model.sums.known_sd and model.spread.sigma**2 < 1e-13 * model.sums.residual:  # rounding would hide the rise
+        raise far_from_stated()
     limits = np.array(
         [
             [_limit(model, points, index, side * error, rise) if error > 0 else value + error for side in (-1, 1)]
@@ -38,10 +43,16 @@ def profile_table(model: CurveModel, sample: Sample, level: float) -> pl.DataFra
     return result_table(term=terms, estimate=model.estimates.copy(), conf_low=limits[:, 0], conf_high=limits[:, 1])
 
 
-def _limit(model: CurveModel, points: Points, index: int, stride: float, rise: float) -> float:
-    """Walk out from the estimate, each fit starting from the last, until the limit is passed."""
+def _crossing(excess: Callable[[float], float], inside: float, outside: float, tolerance: float) -> float:
+    """NaN if a second fit at the inner end comes out beyond the limit, as rounding can make it."""
     from scipy.optimize import brentq
 
+    excess = cache(excess)
+    return brentq(excess, inside, outside, xtol=tolerance) if excess(inside) <= 0 else nan
+
+
+def _limit(model: CurveModel, points: Points, index: int, stride: float, rise: float) -> float:
+    """Walk out from the estimate, each fit starting from the last, until the limit is passed."""
     # A parameter that ended on a bound is free to leave it again.
     fixed = model.held if model.bounds is None else model.held & ~(model.theta == model.bounds).any(axis=0)
     task = Task(model.curve, None, model.theta, fixed | (np.arange(len(fixed)) == index), model.bounds)
@@ -63,7 +74,7 @@ def _limit(model: CurveModel, points: Points, index: int, stride: float, rise: f
         if excess - last > rise / 2 and abs(stride) > smallest:  # too long a stride may have left the valley
             stride /= 4
         elif excess > 0:
-            return brentq(lambda value: refit(value)[0], here, there, xtol=smallest) if isfinite(excess) else here
+            return _crossing(lambda value: refit(value)[0], here, there, smallest) if isfinite(excess) else here
         elif there == end:
             return end
         else:

@@ -62,6 +62,7 @@ def sprint(curve: Curve, points: Points, theta: Floats, rivals: int, steps: int 
                 best = first + hopes.reshape(-1, rivals).argmin(axis=1)
                 if (done := (np.abs(gain) <= NEAR_ENOUGH * rss + floor)[best] & (rss[best] < np.inf)).all():
                     break
+        done &= gram[best].trace(axis1=1, axis2=2) < np.inf  # slopes that overflow give no step, as at a minimum
     return Trials(theta[:, best], rss[best], np.where(done, CONVERGED, FAILED))
 
 

@@ -21,6 +21,7 @@ from leastwise.formula.tree import quote, render
 from leastwise.linear.basis import layout_of
 from leastwise.linear.delta import lengths
 from leastwise.linear.fitting import fit_rows
+from leastwise.linear.magnitudes import range_notes
 from leastwise.linear.model import LinearModel
 from leastwise.linear.moments import first_pass
 from leastwise.linear.rows import Rows
@@ -80,12 +81,14 @@ def straighten(setting: Setting, shape: Shape) -> Straightened:
         *gradients, values = shape.curve.with_slopes(points.inputs, theta[:, None], (0, 1))
         residuals = (points.y - values) * points.roots
         rss = float(np.sum(residuals**2))
-    if not np.isfinite(rss):
+        units = 1 / lengths(np.vstack(gradients) * points.roots)
+        slopes = np.array([[theta[0] if is_logged(shape) else 1.0], [1.0]])
+        influences = slopes * np.ldexp(line.influences, line.solution.exponents[:, None])
+    if not (np.isfinite(rss) and np.isfinite(influences).all() and slopes.all()):
         raise DataError(
             "The straightened {shape} cannot be transformed back at this scale of x. Shift or rescale x.",
             shape=shape.name,
         )
-    slopes = np.array([[theta[0] if is_logged(shape) else 1.0], [1.0]])
     curve = CurveModel(
         setting.formula,
         shape.name,
@@ -94,9 +97,9 @@ def straighten(setting: Setting, shape: Shape) -> Straightened:
         theta,
         np.zeros(2, bool),
         None,
-        slopes * np.ldexp(line.influences, line.solution.exponents[:, None]),
+        influences,
         np.zeros((2, 0)),
-        1 / lengths(np.vstack(gradients) * points.roots),
+        units,
         sums_about_mean(setting, points, exponent, 2, rss if line.sums.residual else 0.0),
         line.spread,
         False,
@@ -107,4 +110,5 @@ def straighten(setting: Setting, shape: Shape) -> Straightened:
         line.findings,
     )
     curve.findings += tuple(pole_findings(curve, points))
+    curve.findings += tuple(one for one in range_notes(np.frexp(curve.std_errors)[1]) if one not in line.findings)
     return Straightened(curve, line, rows)

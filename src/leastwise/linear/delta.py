@@ -32,7 +32,8 @@ def propagate(nodes: Sequence[Node], terms: Sequence[str], values: Floats, scatt
         errors = lengths(scatter(gradients.reshape(len(nodes), len(terms))))
         # A quantity that the data leave open has no error, although the estimates that they settle have one.
         is_open = np.isnan(errors) & ~np.isnan(lengths(scatter(np.zeros((1, len(terms))))))
-    return np.where(is_open, np.nan, results), errors
+    is_defined = np.isfinite(results)
+    return np.where(is_defined & ~is_open, results, np.nan), np.where(is_defined & np.isfinite(errors), errors, np.nan)
 
 
 def test_estimates(

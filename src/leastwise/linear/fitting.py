@@ -17,6 +17,7 @@ from leastwise.formula.terms import Formula
 from leastwise.formula.tree import Name, Node, names
 from leastwise.linear.basis import Basis, layout_of
 from leastwise.linear.inference import Sums
+from leastwise.linear.magnitudes import range_notes, require_coefficients, require_comparable_sd, require_spreads
 from leastwise.linear.model import LinearModel, classical_spread
 from leastwise.linear.moments import Moments, first_pass, measure
 from leastwise.linear.reduction import Sparse
@@ -96,6 +97,8 @@ def fit_digest(digest: Digest, level: float, remeasure: Remeasure | None = None)
     with_constant = solution if design.intercept or columns is None else solve(problem, [CONSTANT, *columns])
     sums = _sums(solution, with_constant, basis, moments, options.has_known_sd)
     findings = [*digest.findings, *_degeneracies(design, solution, sums)]
+    if columns is not None or basis.weighted:  # otherwise all is of moderate size
+        findings += _magnitudes(design, moments, solution, sums)
     if not sums.centred:
         findings.append(_through_origin(solution, with_constant))
     findings += weight_notes(options, design.variables)
@@ -129,8 +132,6 @@ def _sums(solution: Solution, with_constant: Solution, basis: Basis, moments: Mo
 def _degeneracies(design: Design, solution: Solution, sums: Sums) -> Iterator[Finding]:
     if not solution.rank:
         raise DataError("Nothing can be fitted: every term is zero in every row.")
-    if solution.recipes is not None and np.isinf(solution.estimates).any():
-        raise DataError("A coefficient is too large for a floating-point number. Use other units.")
     for column, multiples in solution.dependencies.items():
         used = np.flatnonzero(multiples)
         terms = [design.labels[index] for index in used]
@@ -138,6 +139,17 @@ def _degeneracies(design: Design, solution: Solution, sums: Sums) -> Iterator[Fi
     yield from exactness(sums, len(design.columns))
     if solution.doubt > 1e-12:
         yield warning("digits_lost", digits_left=max(0, int(-log10(solution.doubt))))
+
+
+def _magnitudes(design: Design, moments: Moments, solution: Solution, sums: Sums) -> list[Finding]:
+    require_spreads((*design.variables, design.response), moments.ranges)
+    powers = solution.exponents[solution.kept].tolist()
+    if sums.known_sd:
+        require_comparable_sd(sums.exponent)
+    require_coefficients(powers, solution.estimates.tolist())
+    if sums.known_sd:
+        return range_notes(power - sums.exponent for power in powers)
+    return range_notes([sums.exponent, *powers]) if sums.residual else []
 
 
 def exactness(sums: Sums, coefficients: int) -> list[Finding]:

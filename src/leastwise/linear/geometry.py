@@ -71,7 +71,8 @@ class Geometry:
     sample: Sample
     sums: Sums
     read: Callable[[slice], Piece]
-    weight_exponent: int = 0
+    is_weighted: bool
+    weight_exponent: int
 
     def over[Result](self, work: Callable[[Piece], Result]) -> Iterator[Result]:
         clusters = self._clusters
@@ -108,14 +109,13 @@ class Geometry:
         return out
 
     def whole(self) -> Piece:
-        weighted = self.sample.options.weighting is not None
-
         def parts(piece: Piece) -> list[Floats]:
             roots = [] if piece.roots is None else [piece.roots]
             return [piece.leverage, piece.residuals, piece.fitted, *roots, piece.directions]
 
-        rows = self.gather(parts, 3 + weighted + self.sums.rank)
-        piece = Piece(rows[3 + weighted :], rows[1], rows[2], rows[3] if weighted else None)
+        first_direction = 4 if self.is_weighted else 3
+        rows = self.gather(parts, first_direction + self.sums.rank)
+        piece = Piece(rows[first_direction:], rows[1], rows[2], rows[3] if self.is_weighted else None)
         piece.leverage = rows[0]
         return piece
 
@@ -141,4 +141,4 @@ def linear_geometry(model: LinearModel, sample: Sample) -> Geometry:
             residuals *= roots
         return Piece(directions, residuals, np.ldexp(values[-2], solution.response_exponent), roots)
 
-    return Geometry(sample, model.sums, read, basis.weight_exponent)
+    return Geometry(sample, model.sums, read, basis.weighted, basis.weight_exponent)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from leastwise.base.arrays import Floats
+from leastwise.linear.delta import lengths
 from leastwise.linear.distributions import ratio
 from leastwise.linear.geometry import Geometry, Piece
 from leastwise.tables.results import result_table
@@ -55,13 +56,13 @@ class Deletion:
 
     @cached_property
     def cooks_distance(self) -> Floats:
-        return self.standardised**2 * self.leverage / (self.freedom * self.rank)
+        return self.standardised**2 * self.leverage / (self.freedom * (self.rank or nan))
 
 
 def influence_table(geometry: Geometry, terms: Sequence[str], influences: Floats) -> pl.DataFrame:
     """Row i of `influences` makes coefficient i, at any scale, from the parts along the directions."""
     sums = geometry.sums
-    units = influences * ratio(1.0, np.linalg.norm(influences, axis=1, keepdims=True))
+    units = influences * ratio(1.0, lengths(influences)[:, None])
 
     def measures(piece: Piece) -> list[Floats]:
         row = Deletion(piece.residuals, piece.leverage, sums.residual, sums.n - sums.rank, sums.rank)

@@ -104,4 +104,5 @@ def _transformed_back(
         low, high = np.where(slope < 0, second, first), np.where(slope < 0, first, second)
         # A limit that has passed a pole, as 1/y does at 0, is no limit.
         turned += [np.where(low > centre, -np.inf, low), np.where(high < centre, np.inf, high)]
-    return centre, np.abs(slope) * errors, turned
+    with np.errstate(over="ignore", invalid="ignore"):  # at a pole, or beyond the largest float
+        return centre, np.abs(slope) * errors, turned

@@ -47,7 +47,7 @@ class Split:
 def first_of_setting(columns: Sequence[Array], length: int) -> Ints | None:
     """For each row, the first row that has the same value in every column. None if no setting is repeated."""
     if not columns:
-        return np.zeros(length, np.int64)
+        return np.zeros(length, np.int64) if length > 1 else None
     ordered = np.sort(columns[0])
     if not (ordered[1:] == ordered[:-1]).any():
         return None
@@ -85,7 +85,7 @@ def split_of(geometry: Geometry, predictors: Sequence[str]) -> Split:
     first = replicates_in(geometry.sample, predictors)
     if first is None:
         raise UnavailableError("No setting of the predictors is repeated, so there is no estimate of pure error.")
-    if geometry.sample.options.weighting is None:
+    if not geometry.is_weighted:
         return split(first, geometry.gather(lambda piece: [piece.residuals], 1)[0], None)
     residuals, roots = geometry.gather(lambda piece: [piece.residuals, np.asarray(piece.roots)], 2)
     return split(first, residuals, roots)

@@ -208,6 +208,22 @@ def weak_relation(details: Details) -> str:
 
 
 @wording
+def no_interval(details: Details) -> str:
+    return say(
+        "There are no standard errors or intervals, since with some rows left out no line can be fitted. Add rows at "
+        "other values of x."
+    )
+
+
+@wording
+def unbounded_slope(details: Details) -> str:
+    return say(
+        "The rows are too few, or too alike in x, to give the {level} intervals both their ends.",
+        level=percent(details["level"]),
+    )
+
+
+@wording
 def not_straight(details: Details) -> str:
     return say(
         "The rows lie above and below the line in runs (cusum test, {p}), so the relation is not straight. Narrow "

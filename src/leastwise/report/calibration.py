@@ -1,7 +1,7 @@
 """The documents for a calibration and for x found from y, and the wording of their findings."""
 
 from collections.abc import Iterator
-from math import isnan
+from math import inf, isnan
 
 import polars as pl
 
@@ -151,13 +151,21 @@ def addition_section(table: pl.DataFrame, level: float) -> list[Block]:
     return [Heading(say("Standard addition")), Grid(header, [row], 0)]
 
 
+def _span(low: float, high: float) -> str:
+    if low == -inf:
+        return say("of any value") if high == inf else say("up to {high}", high=number(high))
+    if high == inf:
+        return say("from {low} up", low=number(low))
+    return say("from {low} to {high}", low=number(low), high=number(high))
+
+
 def control_section(result: Control, name: str) -> list[Block]:
-    spans = listed(say("{low} to {high}", low=number(low), high=number(high)) for low, high in result.ranges)
+    spans = listed(_span(low, high) for low, high in result.ranges)
     values = {"name": name, "spans": spans, "level": percent(result.level)}
     text = {
-        "ok": say("The {level} interval for a new reading is within the limits for {name} from {spans}.", **values),
+        "ok": say("The {level} interval for a new reading is within the limits for {name} {spans}.", **values),
         "extrapolated": say(
-            "The {level} interval for a new reading is within the limits for {name} from {spans}, which goes beyond "
+            "The {level} interval for a new reading is within the limits for {name} {spans}, which goes beyond "
             "the data.",
             **values,
         ),

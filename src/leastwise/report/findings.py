@@ -117,6 +117,30 @@ def digits_lost(details: Details) -> str:
 
 
 @wording
+def squares_out_of_range(details: Details) -> str:
+    return say(
+        "At this scale, sums of squares and covariances may be beyond floating-point numbers, and show as infinite or "
+        "0. Estimates and intervals are not affected."
+    )
+
+
+@wording
+def groups_without_df(details: Details) -> str:
+    return say(
+        "These groups have no rows to spare, so they have no standard errors: {keys}.",
+        keys=listed(details["keys"], details["count"]),
+    )
+
+
+@wording
+def groups_at_bound(details: Details) -> str:
+    return say(
+        "In these groups a parameter ended on its bound, so it has no standard error: {keys}.",
+        keys=listed(details["keys"], details["count"]),
+    )
+
+
+@wording
 def through_origin(details: Details) -> str:
     label = say("With no intercept, R-squared is uncentred: do not compare it with that of a model that has one.")
     if details["worse_than_mean"]:

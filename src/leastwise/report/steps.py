@@ -13,7 +13,7 @@ from leastwise.curves.catalogue import Shape
 from leastwise.curves.straightened import is_logged
 from leastwise.linear.centred import Centred
 from leastwise.linear.distributions import f_critical, ratio
-from leastwise.linear.inference import Statistics
+from leastwise.linear.inference import Statistics, Sums
 from leastwise.linear.replicates import LackOfFit
 from leastwise.report.document import Block, Facts, Grid, Heading, Paragraph
 from leastwise.report.equations import signed_parts
@@ -57,9 +57,11 @@ def _graded(rows: Sequence[tuple[str, float, int, float, float]]) -> Grid:
 
 def sums_table(x: Floats, y: Floats) -> Iterator[Block]:
     if len(x) <= MOST_ROWS:
-        columns = np.array([x, y, x * x, x * y, y * y], np.float64)
+        with np.errstate(over="ignore", invalid="ignore"):  # the fit has a note that squares are out of range
+            columns = np.array([x, y, x * x, x * y, y * y], np.float64)
+            totals = columns.sum(axis=1)
         rows = [[str(index), *map(_n, row)] for index, row in enumerate(columns.T, 1)]
-        yield Grid(["i", "x", "y", "x^2", "xy", "y^2"], [*rows, [say("Sum"), *map(_n, columns.sum(axis=1))]])
+        yield Grid(["i", "x", "y", "x^2", "xy", "y^2"], [*rows, [say("Sum"), *map(_n, totals)]])
 
 
 def linear_steps(
@@ -67,6 +69,7 @@ def linear_steps(
     response: str,
     estimates: Floats,
     figures: Statistics,
+    sums: Sums,
     table: Sequence[Block],
     has_intercept: bool,
     is_weighted: bool,
@@ -113,7 +116,7 @@ def linear_steps(
         yield Facts([*lines, ("b0", f"{_n(centred.y_mean)}{taken} = {_n(estimates[0])}")])
     yield Heading(say("Worked solution: analysis of variance"))
     df = figures.df_residual
-    f = float(ratio(figures.ss_regression * df, figures.rss * figures.df_model))
+    f = float(ratio(sums.explained * df, sums.residual * figures.df_model))
     regression = say("Regression sum of squares U")
     yield _graded(
         [
