@@ -1,6 +1,5 @@
 """Results as plain values that JSON can hold."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from datetime import date, time, timedelta
@@ -28,8 +27,3 @@ def plain(value: Any) -> Any:
     if isinstance(value, date | time):
         return value.isoformat()
     return value.total_seconds() if isinstance(value, timedelta) else value
-
-
-def to_json(value: Any, indent: int | None = 2) -> str:
-    """In ASCII, so that no console's encoding can damage it."""
-    return json.dumps(plain(value), indent=indent, allow_nan=False)

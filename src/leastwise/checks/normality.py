@@ -1,11 +1,11 @@
 """Are the errors normal? Anderson and Darling's test, with the p-value of D'Agostino and Stephens (1986)."""
 
-import warnings
 from math import exp, expm1
 
 import numpy as np
 from scipy import special
 
+from leastwise.base.quiet import ignoring_warnings
 from leastwise.checks.evidence import Evidence
 from leastwise.checks.limits import LEAST_NON_NORMALITY, LEAST_ROWS_FOR_SHAPE
 from leastwise.checks.outcome import Outcome, Trial
@@ -35,7 +35,7 @@ def check_normality(evidence: Evidence, shapiro_wilk: bool = False) -> Outcome:
     if shapiro_wilk:
         from scipy.stats import shapiro
 
-        with warnings.catch_warnings(action="ignore"):
+        with ignoring_warnings():
             result = shapiro((values - mean) / deviation)
         known = result.pvalue if n <= _MOST_FOR_SHAPIRO_WILK else np.nan
         trials.append(Trial("Shapiro-Wilk", float(result.statistic), float(known)))
