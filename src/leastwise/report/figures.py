@@ -79,7 +79,7 @@ def fit_figure(response: Response, sample: Sample | None, level: float, units: U
     )
     for colour, (margin, name) in enumerate(zip(margins, names, strict=True)):
         low, high = _as_given(response, fit - margin), _as_given(response, fit + margin)
-        is_sound = (low - given) * (high - given) <= 0  # a limit that has passed a pole is none
+        is_sound = np.sign(low - given) * np.sign(high - given) <= 0  # a limit that has passed a pole is none
         if (is_sound & (margin > 0)).any():
             series.append(Series("band", x, np.where(is_sound, low, np.nan), name, colour, high))
     y_name = response.y_column if response.is_undone else response.variables[-1].label
