@@ -98,6 +98,6 @@ def test_a_worker_that_dies_changes_nothing(spread, tmp_path):
             os._exit(1)
         return part
 
-    fit = lw.linear("y ~ t*kind", spread.map_partitions(die_once, meta=spread._meta))
+    fit = lw.linear("y ~ t*kind", spread.map_partitions(die_once, meta=dd.utils.make_meta(spread)))
     assert marker.exists()
     assert fit.coefficients.equals(lw.linear("y ~ t*kind", spread).coefficients)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import timedelta, timezone
 from typing import Any, Literal
 
 import numpy as np
 
 from leastwise.base.arrays import Array, Floats, Ints, Mask
+from leastwise.base.zones import Zone
 
 type Kind = Literal["number", "category", "time", "duration"]
 ALL = slice(None)
@@ -18,6 +20,7 @@ class Column:
 
     It holds numbers, indices into `levels`, or ticks (for a time, since 1970 UTC). Where `missing` is set, or a
     float is NaN, there is no value. `unreadable` marks the missing cells that hold text, which `spelling` gives.
+    Times that each came with their own offset from UTC have those, in seconds, as `offsets`.
     """
 
     name: str
@@ -26,10 +29,11 @@ class Column:
     missing: Mask | None = None
     levels: tuple[str, ...] = ()
     ticks_per_second: int = 1
-    zone: str | None = None
+    zone: Zone | None = None
     unreadable: Mask | None = None
     spelling: Callable[[int], str] | None = None
     is_partial: bool = False  # it is one batch of many, so other levels may yet come
+    offsets: Array | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -48,7 +52,14 @@ class Column:
 
     def only(self, rows: Ints) -> Column:
         missing = None if self.missing is None else self.missing[rows]
-        return replace(self, values=self.values[rows], missing=missing, unreadable=None, spelling=None)
+        offsets = None if self.offsets is None else self.offsets[rows]
+        return replace(self, values=self.values[rows], missing=missing, unreadable=None, spelling=None, offsets=offsets)
+
+    def with_offsets(self, offsets: Array) -> Column:
+        """An offset that all the times share becomes their zone."""
+        present = offsets if self.missing is None else offsets[~self.missing]
+        is_shared = len(present) > 0 and present.min() == present.max()
+        return replace(self, zone=timezone(timedelta(seconds=int(present[0]))) if is_shared else "UTC", offsets=offsets)
 
     def copy(self) -> Column:
         values = np.array(self.values[ALL])

@@ -60,7 +60,7 @@ def _unreadable(number: int, part: Any) -> str | None:
     try:
         delayed(id)(part).compute()
     except OSError, ValueError, EOFError:
-        tasks = repr([getattr(task, "args", task) for task in dict(part.dask.cull({part.key})).values()])
+        tasks = repr([getattr(task, "args", task) for task in dict(part.__dask_graph__().cull({part.key})).values()])
         return listed(re.findall(r"'([^']+\.(?:parquet|parq|pq|csv))'", tasks)) or say(
             "partition {number}", number=number
         )

@@ -12,11 +12,31 @@ from leastwise.base.errors import DataError, FormulaError
 from leastwise.base.text import quoted, suggestion
 from leastwise.formula.calculus import ZERO, derivative, evaluate
 from leastwise.formula.functions import OPERATIONS, SECONDS_IN
-from leastwise.formula.times import elapsed, seconds_since_epoch, time_text
+from leastwise.formula.times import elapsed, seconds_after, seconds_since_epoch, time_text, with_offset
 from leastwise.formula.tree import BINDING, COMPARISONS, Apply, Name, Node, Number, Text, apply, names, render, rewrite
 
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _ROUNDING = 2.0**-52
+
+
+def typed_origin(node: Node) -> tuple[str, str] | None:
+    """The column and the origin of a node such as `hours(t, "2026-01-31")`."""
+    match node:
+        case Apply(head, (Name(name), Text(text))) if head in SECONDS_IN:
+            return name, text
+    return None
+
+
+def with_zoned_origins(node: Node, columns: Mapping[str, Column]) -> Node:
+    """Give each typed origin the offset from UTC that it has in these columns."""
+
+    def zoned(part: Node) -> Node | None:
+        if not (isinstance(part, Apply) and (origin := typed_origin(part))):
+            return None
+        name, text = origin
+        return apply(part.head, Name(name), Text(with_offset(text, columns[name]))) if name in columns else part
+
+    return rewrite(node, zoned)
 
 
 def with_units(node: Node, columns: Mapping[str, Column], keep: Mask | None) -> Node:
@@ -24,7 +44,7 @@ def with_units(node: Node, columns: Mapping[str, Column], keep: Mask | None) -> 
 
     def complete(part: Node) -> Node | None:
         if isinstance(part, Apply) and any(isinstance(operand, Text) for operand in part.operands):
-            return part
+            return with_zoned_origins(part, columns)
         unit = None
         if isinstance(part, Apply) and part.head in SECONDS_IN:
             unit, part = part.head, part.operands[0] if len(part.operands) == 1 else part
@@ -36,8 +56,9 @@ def with_units(node: Node, columns: Mapping[str, Column], keep: Mask | None) -> 
         if column.kind != "time":
             return None
         usable = ~column.absent() if keep is None else keep & ~column.absent()
-        earliest = int(column.values[:][usable].min()) if usable.any() else 0
-        return apply(unit or "days", part, Text(time_text(earliest, column)))
+        ticks = column.values[:]
+        earliest = int((usable & (ticks == ticks[usable].min())).argmax()) if usable.any() else None
+        return apply(unit or "days", part, Text(time_text(column, earliest)))
 
     def share_origin(part: Node) -> Node | None:
         """The difference of two times needs one origin for both."""
@@ -134,8 +155,7 @@ class Bound:
         if column and column.is_partial and isinstance(right, Text) and column.absent().all():
             return apply(sign, self._input(column.numbers, 0.0), ZERO)
         if column and column.kind == "time" and isinstance(right, Text):
-            origin = seconds_since_epoch(right.text, column, frozen=False)
-            return apply(sign, self._input(partial(elapsed, column, origin, 1), 0.0), ZERO)
+            return apply(sign, self._input(partial(seconds_after, column, right.text), 0.0), ZERO)
         if column and column.kind == "category" and sign in ("==", "!=") and isinstance(right, Text | Number):
             level = right.text if isinstance(right, Text) else number_label(right.value)
             if level not in column.levels and not (self._frozen or column.is_partial):

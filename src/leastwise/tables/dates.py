@@ -1,9 +1,12 @@
 """Dates and times from text."""
 
 import re
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
+from leastwise.base.columns import Column
 from leastwise.kernels.threads import over_parts
 from leastwise.tables.numerals import Ambiguous, first_index
 from leastwise.tables.vocabulary import CLOCK, ISO_TIME, MONTHS, TIME
@@ -57,9 +60,23 @@ def read_times(texts: pl.Series, order: str | None) -> tuple[pl.Series, str | No
     if not clock["zone"].count():
         return moments, order
     # Beside times with a zone, one without is not understood.
-    zone = clock["zone"].str.replace(r"^[a-z]+$", "+00").str.replace(":", "").str.pad_end(5, "0").cast(pl.Int64)
-    offset = (zone.abs() // 100 * 60 + zone.abs() % 100) * zone.sign() * 60_000_000
-    return (moments - offset.cast(pl.Duration("us"))).dt.replace_time_zone("UTC"), order
+    offsets = (_offset_seconds(clock["zone"]) * 10**6).cast(pl.Duration("us"))
+    return (moments - offsets).dt.replace_time_zone("UTC"), order
+
+
+def _offset_seconds(zones: pl.Series) -> pl.Series:
+    digits = zones.str.replace(r"^[a-z]+$", "+00").str.replace(":", "").str.pad_end(5, "0").cast(pl.Int64, strict=False)
+    return (digits.abs() // 100 * 3600 + digits.abs() % 100 * 60) * digits.sign()
+
+
+def in_own_offsets(column: Column, texts: pl.Series) -> Column:
+    """The times that `read_times` gave in UTC, with the offsets that they were written in."""
+    if column.zone is None:
+        return column
+    if texts.str.ends_with("Z").all():
+        return replace(column, offsets=np.broadcast_to(np.int32(0), len(column)))
+    zones = texts.str.tail(6).str.extract(r"([-+]\d\d:?(?:\d\d)?)$")
+    return column.with_offsets(_offset_seconds(zones).fill_null(0).cast(pl.Int32).to_numpy())
 
 
 def _elapsed(clock: pl.DataFrame) -> pl.Series:

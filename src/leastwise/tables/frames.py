@@ -10,8 +10,12 @@ import polars as pl
 from leastwise.base.arrays import Floats
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError
+from leastwise.base.names import match
 from leastwise.base.text import quoted
-from leastwise.tables.series import is_pandas, to_column, to_series
+from leastwise.base.zones import polars_zone
+from leastwise.tables import arrow
+from leastwise.tables.origin import naming
+from leastwise.tables.series import is_pandas, plain_items, to_column, to_series, with_known_zone
 from leastwise.tables.table import Table
 
 # Inputs up to this many cells are copied; larger ones are read in place, and verified if they are read again.
@@ -25,27 +29,34 @@ class Frame(Table):
         self, names: Sequence[object], length: int, get: Callable[[int], Any], index: Any = None, owned: bool = False
     ) -> None:
         self.names = tuple(map(str, names))
-        self.length, self.index, self.owned, self._get = length, index, owned, get
+        self.length = length
+        self.index = index
+        self.owned = owned
+        self.at = get  # the values at a position, as they were given
         self._positions = dict(zip(self.names, range(len(self.names)), strict=True))
 
     def column(self, name: str, as_text: bool = False) -> Column:
-        return self.beside(name, self._get(self._positions[name]), as_text)
+        return self.beside(name, self.at(self._positions[name]), as_text)
 
     def spelt(self, name: str) -> pl.Series:
-        return self.original(name).cast(pl.String)
+        series = self.original(name)
+        try:
+            return series.cast(pl.String)
+        except pl.exceptions.PolarsError:  # durations, lists and the like
+            return _as_text(series)
 
     def original(self, name: str) -> pl.Series:
-        return _as_polars(self._get(self._positions[name]))
+        return _as_polars(self.at(self._positions[name]))
 
     def key_type(self, name: str) -> Any:
         """Dates and truth values are held as times and numbers, so their types must be given back."""
-        values = self._get(self._positions[name])[:1]
+        values = self.at(self._positions[name])
         if is_pandas(values, "Series", "Index"):
-            values = values.tolist()
-        return _as_polars(values).dtype
+            return _as_polars(values.array[:1].tolist()).dtype
+        return _as_polars(values[:1]).dtype
 
     def beside(self, name: str, values: Any, as_text: bool = False) -> Column:
-        if self.index is not None and is_pandas(values, "Series") and not values.index.equals(self.index):
+        if self.index is not None and is_pandas(values, "Series", "DataFrame") and not values.index.equals(self.index):
             raise DataError(
                 "The pandas index of '{name}' differs from that of the other data, so its rows may not match. "
                 "Align them, or pass .to_numpy() to match by position.",
@@ -55,8 +66,43 @@ class Frame(Table):
 
 
 def _as_polars(values: Any) -> pl.Series:
-    is_coarse = isinstance(values, np.ndarray) and values.dtype.kind in "mM" and values.dtype != "M8[D]"
-    return to_series(to_column("", values)) if is_coarse else pl.Series(values)
+    """For passing on. What polars cannot hold becomes text, since a column that no model reads must do no harm."""
+    if isinstance(values, pl.Series):
+        return with_known_zone(values)
+    if is_pandas(values, "Series", "Index"):
+        values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
+    if is_pandas(values, "arrays.ArrowExtensionArray"):
+        values = values.__arrow_array__()
+    try:
+        if arrow.is_array(values):
+            series, zone = arrow.to_polars(values)
+            return series.dt.convert_time_zone(polars_zone(zone)) if zone else series
+        if _needs_typing(values):
+            return to_series(to_column("", values))
+        if type(values) is np.ndarray and values.dtype.isnative and values.dtype.kind in "biufUM":
+            series = pl.Series(values)
+        else:
+            series = pl.Series(_items(values))
+        return _as_text(values) if series.dtype == pl.Object else series
+    except TypeError, ValueError, OverflowError, DataError, pl.exceptions.PolarsError:
+        return _as_text(values)
+
+
+def _needs_typing(values: Any) -> bool:
+    """Whether it holds times in a unit or a zone that polars may not know."""
+    kind = getattr(getattr(values, "dtype", None), "kind", "")
+    return kind in ("m", "M") and values.dtype != "M8[D]"
+
+
+def _items(values: Any) -> list[Any]:
+    if hasattr(values, "to_pylist"):
+        return values.to_pylist()
+    return plain_items(values.tolist() if hasattr(values, "tolist") else values)
+
+
+def _as_text(values: Any) -> pl.Series:
+    items = values.to_list() if isinstance(values, pl.Series) else _items(values)
+    return pl.Series([None if item is None else str(item) for item in items], dtype=pl.String)
 
 
 class Matrix(Table):
@@ -98,11 +144,24 @@ def open_frame(data: Any) -> Frame | None:
     if isinstance(data, pl.Series) or type(data).__name__ == "ChunkedArray" or is_pandas(data, "Series"):
         return None
     if hasattr(data, "__arrow_c_stream__"):
-        return open_frame(pl.DataFrame(data))
+        return open_frame(_from_stream(data))
     if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
         names = list({name: None for row in data for name in row})
         return _from_columns(names, [[row.get(name) for row in data] for name in names])
     return None
+
+
+def _from_stream(data: Any) -> Any:
+    """Pyarrow, where there is one, holds columns of types that polars would refuse even if they were never used."""
+    with naming(type(data).__name__):
+        if not arrow.has_pyarrow():
+            return pl.DataFrame(data)
+        import pyarrow as pa  # type: ignore[import-untyped]
+
+        try:
+            return pa.table(data)
+        except pa.ArrowInvalid:  # a stream of one array, not of a table
+            return None
 
 
 def _from_pandas(data: Any) -> Frame:
@@ -150,13 +209,13 @@ def from_arrays(x: Any, y: Any) -> Table:
     if (response := None if isinstance(y, np.ndarray) else open_frame(y)) is not None:
         if len(response.names) - len(response.implicit) != 1:
             raise DataError("y must be one column, but has {names}.", names=quoted(response.names))
-        y = response._get(0)
+        y = response.at(0)
     if _is_single(y) or _is_single(x):
         raise DataError("x and y must be lists or arrays, with one value or row for each observation.")
     frame = None if type(x) is np.ndarray and not x.dtype.names else open_frame(x)
     if frame is not None:
         names = list(frame.names[: len(frame.names) - len(frame.implicit)])
-        columns = [frame._get(position) for position in range(len(names))]
+        columns = [frame.at(position) for position in range(len(names))]
     elif getattr(x, "ndim", None) == 1 or isinstance(x, pl.Series) or hasattr(x, "null_count"):
         names, columns = [_own_name(x) or "x"], [x]
     else:
@@ -180,6 +239,10 @@ def _own_name(values: Any) -> str | None:
 
 def in_order(values: Any, names: Sequence[str]) -> Frame:
     """Unnamed values for known columns: a list of rows, one row, or for one column its values."""
+    if is_pandas(values, "Series") and any(isinstance(label, str) for label in values.index[:1]):
+        labels = [label for label in values.index if isinstance(label, str)]
+        if len(names) > 1 or any(match(name, labels) for name in names):  # one row of a frame
+            return _from_columns(list(values.index), [[value] for value in values])
     if len(names) == 1 and (_is_single(values) or not isinstance(values, list | tuple | np.ndarray)):
         return _from_columns(names, [values])
     matrix = _matrix(values, "new")

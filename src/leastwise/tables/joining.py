@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from leastwise.base.arrays import Ints
+from leastwise.base.arrays import Array, Ints
 from leastwise.base.columns import ALL, Column
 from leastwise.base.errors import DataError
 from leastwise.base.records import Details, Finding
+from leastwise.base.zones import fixed_offset
 from leastwise.tables.cells import level_order
 from leastwise.tables.screening import MOST_NAMED
 from leastwise.tables.series import to_series
@@ -43,6 +44,25 @@ def _spelling(spellings: Sequence[Callable[[int], str]], starts: Ints, row: int)
     return spellings[index](row - int(starts[index]))
 
 
+def _offsets(part: Column) -> Array | None:
+    """Each row's offset from UTC, in seconds; None in a named zone."""
+    if part.offsets is not None:
+        return part.offsets
+    offset = fixed_offset(part.zone or "UTC")
+    return None if offset is None else np.full(len(part), offset.total_seconds(), np.int32)
+
+
+def _with_clocks(column: Column, parts: Sequence[Column]) -> Column:
+    """Parts that differ in their offsets from UTC each keep their own. A named zone holds for all."""
+    if all(part.offsets is None and part.zone in (None, column.zone) for part in parts):
+        return column
+    offsets = [_offsets(part) for part in parts]
+    for part, own in zip(parts, offsets, strict=True):
+        if own is None:
+            return replace(column, zone=part.zone, offsets=None)
+    return column.with_offsets(np.concatenate([own for own in offsets if own is not None]))
+
+
 def joined_columns(parts: Sequence[Column]) -> Column:
     """A part with no values takes the kind of the others."""
     filled = [part for part in parts if part.unreadable is not None or not part.absent().all()] or [parts[0]]
@@ -66,6 +86,8 @@ def joined_columns(parts: Sequence[Column]) -> Column:
         levels=levels,
         ticks_per_second=ticks,
     )
+    if column.zone:
+        column = _with_clocks(column, parts)
     if all(part.unreadable is None for part in parts):
         return column
     marks = [np.zeros(len(part), bool) if part.unreadable is None else part.unreadable for part in parts]

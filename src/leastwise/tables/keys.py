@@ -10,6 +10,7 @@ import polars as pl
 
 from leastwise.base.arrays import Array, Ints
 from leastwise.base.columns import ALL, Column
+from leastwise.base.zones import is_in_database, polars_zone
 from leastwise.tables.numbering import numbered
 from leastwise.tables.series import from_polars, to_series
 from leastwise.tables.table import Table
@@ -47,10 +48,21 @@ def keys_of(columns: Mapping[str, Column], types: Mapping[str, Any]) -> Keys:
             found = {other: values[pairs // len(distinct)] for other, values in found.items()}
             distinct = distinct[pairs % len(distinct)]
         codes, found[name] = own, distinct
-    series = [
-        to_series(replace(columns[name], name=name, values=values, missing=None)) for name, values in found.items()
-    ]
+    series = [_key_series(columns[name], values).alias(name) for name, values in found.items()]
     return Keys(pl.DataFrame([_retyped(one, types.get(one.name)) for one in series]), codes, gaps is not None)
+
+
+def _key_series(column: Column, values: Array) -> pl.Series:
+    """Times with offsets of their own are given in UTC, so that every batch has keys of the same type."""
+    zone = column.zone if column.offsets is None else "UTC"
+    series = to_series(replace(column, values=values, missing=None, zone=zone, offsets=None))
+    # With no database of zones, polars can spell a zoned time, but not hand it to Python.
+    return series if zone is None or is_in_database(polars_zone(zone)) else series.cast(pl.String)
+
+
+def _in_utc(keys: pl.DataFrame) -> pl.DataFrame:
+    zoned = [one.name for one in keys if isinstance(one.dtype, pl.Datetime) and one.dtype.time_zone]
+    return keys.with_columns(pl.col(zoned).dt.convert_time_zone("UTC")) if zoned else keys
 
 
 def _retyped(series: pl.Series, kind: Any) -> pl.Series:
@@ -92,7 +104,7 @@ class Directory:
         differing = [one.name for one, other in zip(self._keys, wanted, strict=True) if one.dtype != other.dtype]
         spelt = pl.col(differing).cast(pl.String).str.replace(r"( 00:00:00)?(\.0+)?$", "").str.to_lowercase()
         known, asked = (
-            frame.with_columns(spelt).rename(lambda name: f"key {name}")
+            _in_utc(frame).with_columns(spelt).rename(lambda name: f"key {name}")
             for frame in (self._keys, pl.DataFrame(dict(zip(self._keys.columns, wanted, strict=True))))
         )
         known = known.with_row_index("index").unique(known.columns, keep="none")

@@ -1,6 +1,8 @@
 """The categories of a variable, fixed at fitting and looked up afterwards."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
 
 import numpy as np
 
@@ -23,8 +25,11 @@ def distinct(node: Node, columns: Mapping[str, Column], frozen: bool = False) ->
     if column and column.kind == "category":
         return column.values, column.levels
     if column and column.kind == "time":
-        ticks, codes = np.unique(np.where(column.absent(), 0, column.values), return_inverse=True)
-        return codes, tuple(time_text(int(tick), column) for tick in ticks)
+        present = np.flatnonzero(~column.absent())
+        _, firsts, found = np.unique(column.values[present], return_index=True, return_inverse=True)
+        codes = np.zeros(len(column), np.intp)
+        codes[present] = found
+        return codes, tuple(time_text(column, row) for row in present[firsts].tolist())
     values = column.values[ALL] if column else Bound(node, columns, frozen)(ALL)
     if values.dtype.kind in "iu":
         codes, values = numbered(values)
@@ -96,7 +101,7 @@ def _recoded(codes: Array, labels: tuple[str, ...], levels: tuple[str, ...]) -> 
 
 
 def _find(label: str, levels: tuple[str, ...]) -> int:
-    """A file's '6.0' or 'TRUE' and a frame's 6 or True are one category."""
+    """A file's '6.0' or 'TRUE' and a frame's 6 or True are one category; so is one instant in two zones."""
     if label in levels:
         return levels.index(label)
     wanted = _value(label)
@@ -104,7 +109,10 @@ def _find(label: str, levels: tuple[str, ...]) -> int:
     return same[0] if len(same) == 1 else -1
 
 
-def _value(label: str) -> float | int | None:
+def _value(label: str) -> float | datetime | None:
+    if ":" in label:
+        with suppress(ValueError):
+            return datetime.fromisoformat(label)
     try:
         return int(label) if label.isdecimal() else float({"true": "1", "false": "0"}.get(label.lower(), label))
     except ValueError:

@@ -12,6 +12,7 @@ from leastwise.base.names import find_column
 from leastwise.base.text import listed, say
 from leastwise.formula.parser import parse_over
 from leastwise.formula.tree import Name, Node, Number, names, render
+from leastwise.tables.series import is_pandas
 from leastwise.tables.table import Table
 
 
@@ -116,6 +117,11 @@ def label_column(option: str, value: Any, table: Table, arrays: dict[str, Column
 def excluded_rows(exclude: Any, length: int) -> tuple[int, ...]:
     if exclude is None:
         return ()
+    if is_pandas(exclude, "Index") and len(exclude):
+        raise OptionError(
+            "exclude takes row numbers, counted from 1, but a pandas Index holds labels. To leave out the rows with "
+            "these labels, give where=~data.index.isin(labels)."
+        )
     numbers = list(exclude) if np.iterable(exclude) and not isinstance(exclude, str) else [exclude]
     for number in numbers:
         if isinstance(number, bool) or not isinstance(number, Integral) or not 1 <= int(number) <= length:

@@ -2,19 +2,23 @@
 
 import sys
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from dataclasses import replace
+from datetime import UTC, date, datetime, time, timedelta
 from itertools import accumulate
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from leastwise.base.arrays import Array, Mask
-from leastwise.base.columns import Column
+from leastwise.base.columns import Column, Kind
 from leastwise.base.errors import DataError
-from leastwise.tables import cells
+from leastwise.base.zones import polars_zone, zone_of
+from leastwise.tables import arrow, cells
 
-_TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9, "ps": 10**12, "fs": 10**15, "as": 10**18}
 _MOST_CONVERTED = 1 << 18
 
 
@@ -44,7 +48,7 @@ class _Pieces:
 
 def is_pandas(value: object, *classes: str) -> bool:
     pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, tuple(getattr(pandas, name) for name in classes))
+    return pandas is not None and isinstance(value, tuple(attrgetter(name)(pandas) for name in classes))
 
 
 def to_column(name: str, values: Any, as_text: bool = False) -> Column:
@@ -52,13 +56,15 @@ def to_column(name: str, values: Any, as_text: bool = False) -> Column:
         return _from_numpy(name, values, as_text)
     if isinstance(values, pl.Series):
         return from_polars(name, values, as_text)
-    if is_pandas(values, "Series", "Index", "Categorical"):
+    if is_pandas(values, "Series", "Index", "api.extensions.ExtensionArray"):
         return _from_pandas(name, values, as_text)
     if isinstance(values, np.ma.MaskedArray):
         column = _from_numpy(name, np.asarray(values.data), as_text)
         return replace(column, missing=np.ma.getmaskarray(values).ravel() | column.absent())
-    if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
-        return from_polars(name, pl.Series(values), as_text)
+    if is_pandas(values, "DataFrame") and values.shape[1] == 1:
+        return _from_pandas(name, values.iloc[:, 0], as_text)
+    if arrow.is_array(values):
+        return _from_arrow(name, values, as_text)
     if isinstance(values, set | frozenset | dict | str) or not hasattr(values, "__len__"):
         raise DataError("'{name}' must be a list or an array of values, not {kind}.", name=name, kind=_kind(values))
     try:
@@ -86,23 +92,55 @@ def _from_numpy(name: str, values: Array, as_text: bool) -> Column:
         fits = values.dtype == np.uint64 and values.max(initial=0) < 2**63
         return Column(name, "number", values.view(np.int64) if fits else values)
     if kind in "mM":
-        unit = np.datetime_data(values.dtype)[0]
-        ticks = values if unit in _TICKS_PER_SECOND else values.astype(f"{kind}8[s]")
-        return Column(
-            name,
-            "time" if kind == "M" else "duration",
-            ticks.view(np.int64),
-            _any(np.isnat(ticks)),
-            ticks_per_second=_TICKS_PER_SECOND.get(unit, 1),
-        )
+        return _from_numpy_times(name, values)
+    if kind == "S":
+        try:
+            values = np.strings.decode(values, "utf-8")
+        except UnicodeDecodeError:
+            raise _unusable(name, "bytes") from None
     if kind in "OUST":
-        return _from_objects(name, (values.astype(str) if kind == "S" else values).tolist(), as_text)
+        return _from_objects(name, values.tolist(), as_text)
     raise _unusable(name, values.dtype)
 
 
-def _from_objects(name: str, items: list[Any], as_text: bool) -> Column:
+def _from_numpy_times(name: str, values: Array) -> Column:
+    """A unit such as `10ms` or `D` becomes a plain one, of a second or less."""
+    unit = np.datetime_data(values.dtype)[0]
+    missing = np.isnat(values)
+    if unit == "generic" and not missing.all():
+        raise _unusable(name, values.dtype)
+    plain_unit = unit if unit in _TICKS_PER_SECOND else "s"
+    try:
+        ticks = values.astype(f"{values.dtype.kind}8[{plain_unit}]", copy=False)
+        is_exact = ticks is values or unit == "generic" or ((ticks.astype(values.dtype) == values) | missing).all()
+    except OverflowError:
+        is_exact = False
+    if not is_exact:
+        raise DataError("The column '{name}' holds a time outside the years 1 to 9999.", name=name)
+    kind: Kind = "time" if values.dtype.kind == "M" else "duration"
+    return Column(name, kind, ticks.view(np.int64), _any(missing), ticks_per_second=_TICKS_PER_SECOND[plain_unit])
+
+
+def _from_datetimes(name: str, items: list[datetime | None]) -> Column:
+    """Times of which some have a zone."""
+    zones = [item.tzinfo for item in items if item]
+    if None in zones:
+        raise DataError("Only some of the times in the column '{name}' have a time zone.", name=name)
+    column = cells.times(name, pl.Series([item and item.astimezone(UTC).replace(tzinfo=None) for item in items]))
+    if zones[0] and zones.count(zones[0]) == len(zones):
+        return replace(column, zone=zone_of(zones[0]))
+    offsets = [(item and item.utcoffset()) or timedelta(0) for item in items]
+    return column.with_offsets(np.array([offset.total_seconds() for offset in offsets], np.int32))
+
+
+def plain_items(items: Iterable[Any]) -> list[Any]:
+    """Python's own values for NumPy's, and None for every way of marking a gap."""
     blank = ("NoneType", "NAType", "NaTType")
-    items = [None if _kind(item) in blank or item != item else item for item in map(_plain, items)]
+    return [None if _kind(item) in blank or item != item else item for item in map(_plain, items)]
+
+
+def _from_objects(name: str, items: list[Any], as_text: bool) -> Column:
+    items = plain_items(items)
     kinds = {_kind(item) for item in items} - {"NoneType"}
     if "str" in kinds:
         texts = pl.Series([item if item is None else str(item) for item in items], dtype=pl.String)
@@ -110,6 +148,13 @@ def _from_objects(name: str, items: list[Any], as_text: bool) -> Column:
     if not kinds <= {"int", "bool"} and kinds <= {"int", "bool", "float", "Decimal", "Fraction"}:
         return Column(name, "number", np.array([np.nan if item is None else float(item) for item in items]))
     try:
+        if kinds in ({"datetime64"}, {"timedelta64"}):
+            return _from_numpy_times(name, np.array(items, kinds.copy().pop()))
+        if kinds <= {"datetime", "Timestamp"} and any(item and item.tzinfo for item in items):
+            return _from_datetimes(name, items)
+        if "date" in kinds and len(kinds) > 1:  # polars would cut every time down to its date
+            items = [datetime.combine(item, time()) if type(item) is date else item for item in items]
+            return _from_objects(name, items, as_text)
         return from_polars(name, pl.Series(items), as_text)
     except TypeError, OverflowError, pl.exceptions.PolarsError:
         raise _unusable(name, ", ".join(sorted(kinds))) from None
@@ -118,7 +163,8 @@ def _from_objects(name: str, items: list[Any], as_text: bool) -> Column:
 def _plain(item: Any) -> Any:
     if isinstance(item, np.ndarray):
         return item.tolist()
-    return item.item() if isinstance(item, np.number | np.bool_ | np.str_) else item
+    is_plain = isinstance(item, np.number | np.bool_ | np.str_) and not isinstance(item, np.timedelta64)
+    return item.item() if is_plain else item
 
 
 def _from_pandas(name: str, values: Any, as_text: bool) -> Column:
@@ -131,13 +177,22 @@ def _from_pandas(name: str, values: Any, as_text: bool) -> Column:
         return Column(name, "category", array.codes, _any(array.codes < 0), levels)
     if zone := getattr(dtype, "tz", None):
         column = _from_numpy(name, array.tz_convert(None).to_numpy(), as_text)
-        return replace(column, zone=getattr(zone, "key", "UTC"))
-    if hasattr(array, "_pa_array"):
-        return from_polars(name, pl.Series(array.__arrow_array__()), as_text)
+        return replace(column, zone=zone_of(zone))
+    if is_pandas(array, "arrays.ArrowExtensionArray"):
+        return _from_arrow(name, array.__arrow_array__(), as_text)
     if dtype.kind in "fiub" and hasattr(dtype, "numpy_dtype"):
         column = _from_numpy(name, array.to_numpy(dtype.numpy_dtype, na_value=0), as_text)
         return replace(column, missing=_any(array.isna()))
     return _from_numpy(name, np.asarray(array), as_text)
+
+
+def _from_arrow(name: str, values: Any, as_text: bool) -> Column:
+    try:
+        series, zone = arrow.to_polars(values)
+    except arrow.UnusableType as problem:
+        raise _unusable(name, problem) from None
+    column = from_polars(name, series, as_text)
+    return replace(column, zone=zone) if zone else column
 
 
 def from_polars(name: str, series: pl.Series, as_text: bool = False) -> Column:
@@ -174,12 +229,23 @@ def _unusable(name: str, kind: object) -> DataError:
     return DataError("The column '{name}' holds {kind}, not numbers, categories or times.", name=name, kind=str(kind))
 
 
+def with_known_zone(series: pl.Series) -> pl.Series:
+    """A Parquet file can give polars an offset that it can hold, but not compute with."""
+    if isinstance(series.dtype, pl.Datetime) and (zone := series.dtype.time_zone) and polars_zone(zone) != zone:
+        return series.dt.convert_time_zone(polars_zone(zone))
+    return series
+
+
 def to_series(column: Column) -> pl.Series:
     values = pl.Series(column.name, np.array(column.values[:]))
     if column.kind == "category":
         values = pl.Series(column.name, column.levels or [""]).gather(values.clip(0))
     elif column.kind != "number":
-        unit: Any = {10**3: "ms", 10**6: "us", 10**9: "ns"}.get(column.ticks_per_second, "ms")
-        values = values * (1000 if column.ticks_per_second == 1 else 1)
-        values = values.cast(pl.Duration(unit) if column.kind == "duration" else pl.Datetime(unit, column.zone))
+        unit: Any = "ms" if column.ticks_per_second <= 10**3 else "us" if column.ticks_per_second == 10**6 else "ns"
+        if column.ticks_per_second == 1:
+            values = values * 1000
+        elif column.ticks_per_second > 10**9:
+            values = values // (column.ticks_per_second // 10**9)
+        zone = None if column.zone is None else polars_zone(column.zone)
+        values = values.cast(pl.Duration(unit) if column.kind == "duration" else pl.Datetime(unit, zone))
     return values.scatter(np.flatnonzero(column.absent()), None)

@@ -25,7 +25,10 @@ def open_table(data: Any, unnamed: Sequence[str] | None = None) -> Table:
     if isinstance(data, pl.LazyFrame):
         return Scanned(data)
     if hasattr(data, "to_delayed") and hasattr(data, "columns"):  # a Dask frame
-        return Remote(open_table(data._meta_nonempty.reset_index(drop=True)), partial(_partitions, data), None)
+        from dask.dataframe.utils import make_meta, meta_nonempty
+
+        made_up_rows = meta_nonempty(make_meta(data))
+        return Remote(open_table(made_up_rows), partial(_partitions, data), None)
     frame = open_frame(data)
     if frame is not None:
         return frame
