@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from numbers import Real
 from typing import Any
 
@@ -13,9 +14,10 @@ from leastwise.base.names import find_column, numbered_alike
 from leastwise.base.records import Finding, note
 from leastwise.base.text import quoted, say
 from leastwise.batch.group_moments import GroupMoments
+from leastwise.batch.origins import with_settled_origins
 from leastwise.batch.stream import Stream, tally_stream
 from leastwise.batch.tally import Plan
-from leastwise.formula.terms import Formula, parse_formula, plain_formula
+from leastwise.formula.terms import Formula, beside_slashes, parse_formula, plain_formula
 from leastwise.formula.tree import names, quote
 from leastwise.linear.fitting import fit_table
 from leastwise.linear.model import LinearModel
@@ -24,6 +26,8 @@ from leastwise.tables.frames import from_arrays
 from leastwise.tables.options import RowOptions, excluded_rows, row_options
 from leastwise.tables.sources import open_table
 from leastwise.tables.table import Table
+
+_MOST_SEARCHED = 50  # numeric columns; more would only lengthen the search before a formula is asked for
 
 
 @dataclass(slots=True)
@@ -62,7 +66,7 @@ def plan_for(
     if options.exclude and table.is_remote:
         raise OptionError("On a cluster, rows cannot be excluded by their numbers. Use where.")
     formula, assumptions = formula_for(text, head, options, False, intercept)
-    return Plan(formula, options, by=by).settled_by(head), assumptions
+    return with_settled_origins(Plan(formula, options, by=by).settled_by(head), table), assumptions
 
 
 def open_stream(
@@ -102,12 +106,20 @@ def formula_for(
     """With no text, arrays are fitted as given, and a table's second numeric column on its first."""
     reserved = table.implicit + names(*options.weight_nodes) + options.labels
     if text is not None:
-        return parse_formula(text if intercept else f"{text} - 1", table.names, reserved), ()
+        text = text if intercept else f"{text} - 1"
+        if slashed := beside_slashes(text, table.names):
+            return parse_formula(text, table.names, reserved, _categories_among(slashed, table.head)), ()
+        return parse_formula(text, table.names, reserved), ()
     if from_xy:
         return plain_formula(table.names[-1], table.names[:-1], intercept), ()
     predictor, response = two_numeric_columns(table, reserved)
     assumed = note("formula_assumed", response=response, predictor=predictor)
     return plain_formula(response, (predictor,), intercept), (assumed,)
+
+
+def _categories_among(columns: Sequence[str], head: Table) -> frozenset[str]:
+    found = head.columns(columns)
+    return frozenset(name for name in columns if found[name].kind == "category")
 
 
 def one_predictor(
@@ -125,9 +137,8 @@ def one_predictor(
 def two_numeric_columns(table: Table, reserved: tuple[str, ...]) -> tuple[str, str]:
     if not table.length:
         raise DataError("The data have no rows.")
-    numeric = [
-        name for name in dict.fromkeys(table.names) if name not in table.implicit and _holds_numbers(table, name)
-    ]
+    found = (name for name in dict.fromkeys(table.names) if name not in table.implicit and _holds_numbers(table, name))
+    numeric = list(islice(found, len(reserved) + _MOST_SEARCHED))
     if len(numeric) > 2:  # with only two, the weights may well be a function of them
         numeric = [name for name in numeric if name not in reserved]
     if len(numeric) != 2:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from leastwise.base.advice import either
 from leastwise.base.errors import FormulaError
 from leastwise.base.names import match
+from leastwise.formula.bars import refuse_bars
 from leastwise.formula.functions import OPERATIONS, SECONDS_IN
 from leastwise.formula.terms import Formula, open_formula, variables_formula
 from leastwise.formula.tokens import pointing
@@ -36,6 +37,7 @@ def parse_curve(text: str, headers: tuple[str, ...], declared: frozenset[str] = 
     parser, response = open_formula(text, headers)
     right = parser.expression()
     parser.finish()
+    refuse_bars(text, right)
     parameters = _parameters(text, right, [header for header in headers if header not in names(response)], declared)
     if not parameters or len(parameters) == len(names(right)):
         right, parameters = parser.resolve(right), ()

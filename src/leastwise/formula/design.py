@@ -7,7 +7,7 @@ from itertools import combinations, islice, product
 from math import inf, prod
 
 from leastwise.base.errors import FormulaError
-from leastwise.formula.terms import MOST_TERMS, Formula, Term, spell_power
+from leastwise.formula.terms import MOST_TERMS, Effect, Formula, Term, spell_power
 from leastwise.formula.tree import Name, Node, Text, apply, names, quote, render
 
 INTERCEPT = "Intercept"
@@ -57,6 +57,7 @@ class Design:
     response: Variable
     variables: tuple[Variable, ...]
     columns: tuple[DesignColumn, ...]
+    effects: tuple[Effect, ...] = ()  # as in `Formula`
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -160,7 +161,14 @@ def build_design(formula: Formula, variables: tuple[Variable, ...]) -> Design:
     if len(set(labels)) < len(labels):
         twice = next(label for label in labels if labels.count(label) > 1)
         raise FormulaError("Two terms would both be called '{label}'. Rename the column.", label=twice)
-    return Design(formula.text, variables[-1], variables[:-1], tuple(columns))
+    return Design(formula.text, variables[-1], variables[:-1], tuple(columns), _effects(formula, columns))
+
+
+def _effects(formula: Formula, columns: Sequence[DesignColumn]) -> tuple[Effect, ...]:
+    """Only the terms that have columns: earlier ones may span all of another."""
+    present = {column.term for column in columns}
+    effects = (Effect(one.label, tuple(term for term in one.terms if term in present)) for one in formula.effects)
+    return tuple(effect for effect in effects if effect.terms)
 
 
 def _check_size(count: int, term: Term) -> None:

@@ -1,11 +1,12 @@
 """The right side of a formula as a list of terms, by the algebra of Wilkinson and Rogers (1973)."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from leastwise.base.errors import FormulaError
+from leastwise.formula.bars import is_bar, no_absorbed_effects, refuse_bars
 from leastwise.formula.parser import Parser
 from leastwise.formula.tokens import pointing
 from leastwise.formula.tree import (
@@ -30,10 +31,14 @@ MOST_DEGREE = 30
 
 @dataclass(frozen=True)
 class Factor:
-    """One side of a colon: a product of whole powers of variables, which can be centred."""
+    """One side of a colon: a product of whole powers of variables, which can be centred.
+
+    `polynomial` is the call of `poly` that made it, if one did.
+    """
 
     label: str
     powers: tuple[tuple[Node, int], ...]
+    polynomial: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -57,12 +62,23 @@ class Term:
         return ":".join(factor.label for factor in self.factors)
 
 
+@dataclass(frozen=True)
+class Effect:
+    """A row of an ANOVA table: one term, or all those that a `poly` made. `terms` has their labels."""
+
+    label: str
+    terms: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Formula:
+    """`effects` is empty if the formula was not parsed from text."""
+
     text: str
     response: Node
     terms: tuple[Term, ...]
     intercept: bool
+    effects: tuple[Effect, ...] = ()
 
     @cached_property
     def variables(self) -> tuple[Node, ...]:
@@ -116,6 +132,7 @@ def open_formula(text: str, headers: Sequence[str]) -> tuple[Parser, Node]:
         raise FormulaError("A formula needs a '~' between the response and the predictors, as in 'y ~ x'.")
     response = parser.expression()
     parser.expect("~")
+    refuse_bars(text, response)
     response = parser.resolve(response)
     if not names(response):
         raise pointing(text, 0, "The left side must name a column. Put a header that is a number in `backticks`.")
@@ -123,17 +140,59 @@ def open_formula(text: str, headers: Sequence[str]) -> tuple[Parser, Node]:
 
 
 @lru_cache(maxsize=256)
-def parse_formula(text: str, headers: tuple[str, ...], reserved: tuple[str, ...] = ()) -> Formula:
-    """A dot stands for every column that is neither in the response nor `reserved`."""
+def _sides(text: str, headers: tuple[str, ...]) -> tuple[Node, tuple[tuple[str, Node], ...]]:
+    """The response, and the parts of the right side with their signs."""
     parser, response = open_formula(text, headers)
     parts = parser.signed_parts()
+    if sign := parser.accept("or"):
+        if is_bar(text, sign.at):
+            raise no_absorbed_effects(text, sign.at, parser.expression())
+        raise pointing(text, sign.at, "'{sign}' makes no sense here.", sign=sign.text)
     parser.finish()
+    for _, node in parts:
+        refuse_bars(text, node)
+    return response, tuple((sign, parser.resolve(node)) for sign, node in parts)
+
+
+@lru_cache(maxsize=256)
+def beside_slashes(text: str, headers: tuple[str, ...]) -> tuple[str, ...]:
+    """The columns whose kinds decide whether a slash nests or divides."""
+    slashes = [part for _, node in _sides(text, headers)[1] for part in _in_algebra(node) if is_call(part, "/")]
+    return names(*(part for slash in slashes for part in _in_algebra(slash) if isinstance(part, Name)))
+
+
+def _in_algebra(node: Node) -> Iterator[Node]:
+    """A node, and those below it that only the operators of terms lead to."""
+    yield node
+    if isinstance(node, Apply) and node.head in ("+", "-", "*", ":", "/"):
+        for operand in node.operands:
+            yield from _in_algebra(operand)
+
+
+@lru_cache(maxsize=256)
+def parse_formula(
+    text: str, headers: tuple[str, ...], reserved: tuple[str, ...] = (), categories: frozenset[str] = frozenset()
+) -> Formula:
+    """A dot stands for every column that is neither in the response nor `reserved`.
+
+    `categories` must have those of `beside_slashes` that hold categories.
+    """
+    response, parts = _sides(text, headers)
     taken = {*names(response), *reserved}
-    algebra = _Algebra(text, headers, [header for header in headers if header not in taken])
-    terms = algebra.total([(sign, parser.resolve(node)) for sign, node in parts])
+    algebra = _Algebra(text, headers, [header for header in headers if header not in taken], categories)
+    terms = algebra.total(parts)
     if any(response in term.powers for term in terms):
         raise FormulaError("'{name}' is the response, so it cannot be a predictor too.", name=render(response))
-    return Formula(text.strip(), response, _lower_terms_first(terms), algebra.intercept)
+    return Formula(text.strip(), response, _lower_terms_first(terms), algebra.intercept, _effects(terms))
+
+
+def _effects(terms: Sequence[Term]) -> tuple[Effect, ...]:
+    """In R's order: main effects as they were written, then interactions of two, and so on."""
+    members: dict[str, list[str]] = {}
+    for term in sorted(terms, key=lambda term: len(term.factors)):
+        label = ":".join(factor.polynomial or factor.label for factor in term.factors)
+        members.setdefault(label, []).append(term.label)
+    return tuple(Effect(label, tuple(labels)) for label, labels in members.items())
 
 
 def spell_power(node: Node, power: int = 1) -> str:
@@ -142,9 +201,9 @@ def spell_power(node: Node, power: int = 1) -> str:
     return render(apply("I", node) if is_arithmetic else node, quote) + ("" if power == 1 else f"^{power}")
 
 
-def _single(node: Node, power: int = 1) -> Term:
+def _single(node: Node, power: int = 1, polynomial: str | None = None) -> Term:
     label = render(node if power == 1 else Apply("^", (node, Number(power))))
-    return Term((Factor(label, ((node, power),)),))
+    return Term((Factor(label, ((node, power),), polynomial),))
 
 
 def _lower_terms_first(terms: list[Term]) -> tuple[Term, ...]:
@@ -175,8 +234,11 @@ def _powers(node: Node) -> tuple[tuple[Node, int], ...]:
 
 
 class _Algebra:
-    def __init__(self, text: str, headers: Sequence[str], rest: Sequence[str]) -> None:
-        self.text, self.headers, self.rest = text, headers, rest
+    def __init__(self, text: str, headers: Sequence[str], rest: Sequence[str], categories: frozenset[str]) -> None:
+        self.text = text
+        self.headers = headers
+        self.rest = rest
+        self.categories = categories
         self.intercept = True
 
     def total(self, parts: Sequence[tuple[str, Node]]) -> list[Term]:
@@ -210,11 +272,13 @@ class _Algebra:
             return self.total([("+", node.operands[0]), (node.head, node.operands[1])])
         if node.head in ("*", ":"):
             return self._crossed(node)
+        if node.head == "/" and self._nests(node):
+            return self._nested(node)
         if node.head == "poly":
             degree = _whole_power(node.operands[1])
             if degree is None:
                 raise pointing(self.text, node.at, "The degree must be a whole number, 1 to {most}.", most=MOST_DEGREE)
-            return [_single(node.operands[0], power) for power in range(1, degree + 1)]
+            return [_single(node.operands[0], power, render(node)) for power in range(1, degree + 1)]
         if node.head == "^":
             self._refuse_ambiguous_power(node)
         return self._variable(node)
@@ -242,6 +306,19 @@ class _Algebra:
         self._check_count(len(left) * len(right), node)
         products = [Term(tuple(dict.fromkeys(a.factors + b.factors))) for a in left for b in right]
         return products if node.head == ":" else left + right + products
+
+    def _nests(self, node: Apply) -> bool:
+        """Categories cannot be divided, so beside one a slash has its meaning in R."""
+        return all(map(names, node.operands)) and any(
+            is_call(part, "C") or (isinstance(part, Name) and part.name in self.categories)
+            for part in _in_algebra(node)
+        )
+
+    def _nested(self, node: Apply) -> list[Term]:
+        """`a/b` is `a + a:b`, and `(a + b)/c` is `a + b + a:b:c`."""
+        outer, inner = map(self.expand, node.operands)
+        within = [factor for term in outer for factor in term.factors]
+        return outer + [Term(tuple(dict.fromkeys([*within, *term.factors]))) for term in inner]
 
     def _refuse_ambiguous_power(self, node: Apply) -> None:
         base = node.operands[0]

@@ -74,7 +74,7 @@ def by_groups(formula: Formula, column: str) -> tuple[Formula, Formula]:
     def written(terms: tuple[Term, ...], intercept: bool) -> Formula:
         right = [":".join(spell_power(*item) for item in term.powers.items()) for term in terms]
         text = f"{render(formula.response, quote)} ~ {' + '.join(right if intercept else ['0', *right])}"
-        return replace(formula, text=text, terms=terms, intercept=intercept)
+        return replace(formula, text=text, terms=terms, intercept=intercept, effects=())
 
     return written(formula.terms + levels + crossed, formula.intercept), written(levels + crossed, False)
 
