@@ -7,7 +7,7 @@ from itertools import islice
 from numbers import Real
 from typing import Any
 
-from leastwise.base.advice import reading
+from leastwise.base.advice import in_quotes, reading
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError, FormulaError, LeastwiseError, OptionError
 from leastwise.base.names import find_column, numbered_alike
@@ -155,9 +155,9 @@ def _formula_needed(table: Table, numeric: list[str]) -> FormulaError:
     if table.path and numeric[1:] in numbered_alike(numeric).values():
         hint = say(" If the last are repeated readings, give {how}.", how=reading("replicates", numeric[1:]))
     return FormulaError(
-        'A formula is needed, such as "{example}", since the table does not have exactly two numeric columns. '
+        "A formula is needed, such as {example}, since the table does not have exactly two numeric columns. "
         "Its columns are {known}.{hint}",
-        example=f"{quote(response)} ~ {quote(predictor)}",
+        example=in_quotes(f"{quote(response)} ~ {quote(predictor)}"),
         known=quoted(table.names) or say("none"),
         hint=hint,
     )
