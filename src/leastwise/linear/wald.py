@@ -51,6 +51,7 @@ def choose_alternative(hypothesis: Hypothesis, alternative: str | None) -> str:
 def single_result(
     text: str, statistic: float, estimate: float, std_error: float, df: float, alternative: str, level: float
 ) -> TestResult:
+    square = statistic * statistic  # a power would raise an error where this is infinite
     return TestResult(
         text,
         "z" if df == inf else "t",
@@ -63,9 +64,9 @@ def single_result(
         alternative,
         estimate,
         std_error,
-        statistic**2,
-        statistic**2,
-        float(distributions.chi2_p_value(statistic**2, 1)),
+        square,
+        square,
+        float(distributions.chi2_p_value(square, 1)),
     )
 
 
