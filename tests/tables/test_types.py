@@ -163,6 +163,26 @@ def test_the_named_index_of_a_dask_frame_is_a_column(index):
     assert lw.linear("z ~ 1", frame, where=f"{index} > 4").statistics.n == (2 if index == "x" else 5)
 
 
+@pytest.mark.parametrize("kind", ["periods", "intervals"])
+def test_an_odd_column_of_a_dask_frame(kind):
+    frame = dd.from_pandas(pd.DataFrame({"x": X, "y": Y, "v": UNUSABLE[kind]}), 2)
+    close(lw.linear("y ~ x", frame).estimates[1], SLOPE)
+    with pytest.raises(lw.DataError, match="'v'"):
+        lw.linear("y ~ v", frame)
+
+
+def test_a_batch_may_have_a_column_of_nothing():
+    accumulator = lw.Accumulator("y ~ x").update(pa.table({"x": X, "y": Y})).update(pa.table({"x": [None], "y": [1]}))
+    close(accumulator.fit().estimates[1], SLOPE)
+
+
+def test_columns_of_pandas_are_passed_on_with_their_gaps():
+    frame = pd.DataFrame({"y": [4.0, 5], "note": [np.nan, 1], "g": pd.Categorical(["a", None])})
+    found = lw.calibrate("y ~ x", {"x": X, "y": Y}).quantify(frame)
+    assert found["note", "g"].rows() == [(None, "a"), (1, None)]
+    assert found["g"].dtype == pl.Categorical
+
+
 def test_labels_are_not_taken_for_row_numbers():
     frame = pd.DataFrame({"x": X, "y": Y})
     labels = frame.index[frame.x == 3]

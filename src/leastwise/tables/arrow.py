@@ -57,7 +57,7 @@ def _converted(values: Any) -> tuple[pl.Series, str | None]:
             values = values.cast(pa.string()).cast(pa.float64())  # by way of its digits, it is rounded only once
     elif isinstance(kind, pa.Bool8Type):
         values = values.cast(pa.int8()).cast(pa.bool_())
-    elif pa.types.is_interval(kind) or not (pa.types.is_primitive(kind) or _is_text(kind)):
+    elif pa.types.is_interval(kind) or not (pa.types.is_primitive(kind) or kind == pa.null() or _is_text(kind)):
         raise UnusableType(kind)
     return pl.Series(values), None
 

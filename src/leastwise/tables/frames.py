@@ -69,7 +69,8 @@ def _as_polars(values: Any) -> pl.Series:
     """For passing on. What polars cannot hold becomes text, since a column that no model reads must do no harm."""
     if isinstance(values, pl.Series):
         return with_known_zone(values)
-    if is_pandas(values, "Series", "Index"):
+    from_pandas = is_pandas(values, "Series", "Index")
+    if from_pandas:
         values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
     if is_pandas(values, "arrays.ArrowExtensionArray"):
         values = values.__arrow_array__()
@@ -80,9 +81,11 @@ def _as_polars(values: Any) -> pl.Series:
         if _needs_typing(values):
             return to_series(to_column("", values))
         if type(values) is np.ndarray and values.dtype.isnative and values.dtype.kind in "biufUM":
-            series = pl.Series(values)
+            series = pl.Series(values, nan_to_null=from_pandas)
         else:
             series = pl.Series(_items(values))
+        if is_pandas(values, "Categorical") and series.dtype == pl.String:
+            return series.cast(pl.Categorical)
         return _as_text(values) if series.dtype == pl.Object else series
     except TypeError, ValueError, OverflowError, DataError, pl.exceptions.PolarsError:
         return _as_text(values)

@@ -25,10 +25,7 @@ def open_table(data: Any, unnamed: Sequence[str] | None = None) -> Table:
     if isinstance(data, pl.LazyFrame):
         return Scanned(data)
     if hasattr(data, "to_delayed") and hasattr(data, "columns"):  # a Dask frame
-        from dask.dataframe.utils import make_meta, meta_nonempty
-
-        made_up_rows = meta_nonempty(make_meta(data))
-        return Remote(open_table(made_up_rows), partial(_partitions, data), None)
+        return Remote(_made_up_rows(data), partial(_partitions, data), None)
     frame = open_frame(data)
     if frame is not None:
         return frame
@@ -39,6 +36,15 @@ def open_table(data: Any, unnamed: Sequence[str] | None = None) -> Table:
             kind=type(data).__name__,
         )
     return in_order(data, unnamed)
+
+
+def _made_up_rows(frame: Any) -> Table:
+    """Rows of the types that a Dask frame has, for which nothing need be computed."""
+    from dask.dataframe.utils import make_meta, meta_nonempty
+
+    empty = make_meta(frame)
+    intervals = [name for name, kind in empty.dtypes.items() if kind.name.startswith("interval")]
+    return open_table(meta_nonempty(empty.astype(dict.fromkeys(intervals, object))))  # Dask can make up no interval
 
 
 def _partitions(frame: Any, wanted: Sequence[str]) -> Sequence[Any]:
