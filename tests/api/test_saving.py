@@ -1,10 +1,11 @@
 import json
+import os
 import pickle
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import kinds
+from support import edits, kinds
 from support.reference import close
 
 import leastwise as lw
@@ -107,6 +108,47 @@ def test_parts_that_do_not_fit_are_refused_despite_a_checksum(saved):
         saved.write_text(json.dumps(content))
         with pytest.raises(lw.ModelFileError, match="do not fit"):
             lw.load(saved)
+
+
+@pytest.mark.parametrize("path", sorted(VERSION_1.iterdir()), ids=lambda path: path.stem)
+def test_an_edited_file_is_refused_on_opening_or_works(path, tmp_path, rng):
+    """A sample of the edits; with LEASTWISE_ALL_EDITS set, all of them, which takes a quarter of an hour."""
+    content = json.loads(path.read_text())
+    possible = edits.edits(content)
+    count = len(possible) if os.environ.get("LEASTWISE_ALL_EDITS") else 30
+    for index in rng.permutation(len(possible))[:count]:
+        edits.write_edited(content, *possible[index], tmp_path / "edited.json")
+        assert edits.failures(tmp_path / "edited.json") == {}, possible[index]
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "value"),
+    [
+        ("linear", ("solution", "response_exponent"), 10**10),
+        ("linear", ("solution", "response_exponent"), 2000),
+        ("linear", ("solution", "squares", 2), 0),
+        ("linear", ("solution", "remainders", 0, 0, 0), 3),
+        ("linear", ("sums", "n"), 1),
+        ("linear", ("spread", "sigma"), -1),
+        ("linear", ("spread", "root"), []),
+        ("linear", ("rescale", 0, 0), 0),
+        ("linear", ("moments", "gram", 0, 0, 1), 1e10),
+        ("huber", ("inverse",), "x"),
+        ("curve", ("theta", 0), "nan"),
+        ("curve", ("influences", 0, 0), 2000),
+        ("linearised", ("variables", 1, "expression"), "x"),
+        ("deming", ("ranges", 0, 0), 2000),
+        ("theil_sen", ("line", "draws"), None),
+        ("linear_groups", ("groups", "counts", 0), 0),
+        ("linear_groups", ("keys", 0, "values", 0), "b"),
+        ("curve_groups", ("variables",), []),
+        ("accumulator", ("orders",), []),
+    ],
+)
+def test_values_out_of_range_are_refused_despite_a_checksum(name, place, value, tmp_path):
+    edits.write_edited(json.loads((VERSION_1 / f"{name}.json").read_text()), place, value, tmp_path / "edited.json")
+    with pytest.raises(lw.ModelFileError, match="do not fit"):
+        lw.load(tmp_path / "edited.json")
 
 
 def test_a_failed_save_leaves_the_old_file(fit, saved, monkeypatch):

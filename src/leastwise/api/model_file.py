@@ -2,9 +2,13 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+import polars as pl
 
 from leastwise.api.plain import plain
 from leastwise.base.errors import LeastwiseError, ModelFileError
@@ -34,7 +38,7 @@ def write_model(
 def read_model[Loaded](path: PathLike, readers: Mapping[str, Callable[[Any], Loaded]]) -> Loaded:
     name = str(path)
     try:
-        content = json.loads(Path(path).expanduser().read_bytes())
+        content = json.loads(Path(os.path.expanduser(path)).read_bytes())
     except OSError as error:
         raise ModelFileError("Cannot read {path}: {reason}.", path=name, reason=error.strerror) from None
     except ValueError, RecursionError:
@@ -54,6 +58,15 @@ def read_model[Loaded](path: PathLike, readers: Mapping[str, Callable[[Any], Loa
     if not is_whole:
         raise ModelFileError("{path} is damaged or has been edited: its checksum does not match.", path=name)
     try:
-        return readers[kind](body["model"])
-    except LeastwiseError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError:
+        with np.errstate(all="ignore"):
+            return readers[kind](body["model"])
+    except (
+        LeastwiseError,
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+        pl.exceptions.PolarsError,
+    ):
         raise ModelFileError("{path} is damaged: its parts do not fit together.", path=name) from None

@@ -7,21 +7,29 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.base.arrays import Floats
+from leastwise.api.stored_values import (
+    LARGEST,
+    MOST_EXPONENT,
+    MOST_SCALED,
+    bounded,
+    flag,
+    matrix_or_none,
+    size_or_nan,
+    whole,
+)
+from leastwise.api.stored_values import floats as floats
+from leastwise.api.stored_values import require as require
 from leastwise.base.records import Details, Finding
+from leastwise.formula.calculus import evaluate
 from leastwise.formula.design import Variable
+from leastwise.formula.functions import OPERATIONS
 from leastwise.formula.parser import parse
-from leastwise.formula.tree import Node, quote, render
+from leastwise.formula.tree import Apply, Node, Text, names, quote, render, walk
 from leastwise.linear.distributions import check_level
 from leastwise.linear.inference import Sums
 from leastwise.linear.model import Spread
 from leastwise.report.findings import sentence
 from leastwise.tables.options import RowOptions, Weighting
-
-
-def require(condition: object) -> None:
-    if not condition:
-        raise ValueError
 
 
 def store(value: Any) -> Any:
@@ -35,12 +43,6 @@ def store(value: Any) -> Any:
     return [store(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def floats(values: Any, *shape: int) -> Floats:
-    array = np.array(values, np.float64)
-    require(array.shape == shape)
-    return array
-
-
 def store_node(node: Node | None) -> str | None:
     return None if node is None else render(node, quote)
 
@@ -49,13 +51,21 @@ def restore_node(text: str | None) -> Node | None:
     return None if text is None else parse(text)
 
 
+def require_arithmetic(node: Node, known: Iterable[str]) -> None:
+    """That an expression can be worked out from numbers with these names."""
+    require(set(names(node)) <= set(known))
+    require(not any(isinstance(part, Text) for part in walk(node)))
+    require(all(part.head in OPERATIONS for part in walk(node) if isinstance(part, Apply)))
+    evaluate(node, lambda _: np.ones(1))  # which fails if a function has the wrong number of arguments
+
+
 def store_variable(variable: Variable) -> dict[str, Any]:
     return {"label": variable.label, "expression": store_node(variable.node), "levels": variable.levels}
 
 
 def restore_variable(stored: Any) -> Variable:
     levels = None if stored["levels"] is None else tuple(map(str, stored["levels"]))
-    require(levels is None or len(levels) > 1)
+    require(levels is None or len(set(levels)) == len(levels) > 1)
     return Variable(str(stored["label"]), parse(stored["expression"]), levels)
 
 
@@ -79,7 +89,8 @@ def restore_options(stored: Any) -> RowOptions:
     )
     require(weighting is None or weighting.kind in ("weights", "sd"))
     cluster, required = stored.get("cluster"), tuple(map(str, stored.get("required", ())))
-    where, exclude = restore_node(stored["where"]), tuple(map(int, stored["exclude"]))
+    where, exclude = restore_node(stored["where"]), tuple(whole(row, 1) for row in stored["exclude"])
+    require(cluster != "")
     return RowOptions(weighting, where, exclude, None if cluster is None else str(cluster), required, extras)
 
 
@@ -116,14 +127,31 @@ def store_fields(record: Any, *left_out: str) -> dict[str, Any]:
 
 
 def restore_sums(saved: Any) -> Sums:
-    kinds = {"n": int, "rank": int, "exponent": int, "centred": bool, "known_sd": bool}
-    return Sums(**{field.name: kinds.get(field.name, float)(saved[field.name]) for field in fields(Sums)})
+    n = whole(saved["n"], 1)
+    return Sums(
+        n=n,
+        rank=whole(saved["rank"], 0, n),
+        explained=float(bounded(saved["explained"])),  # negative, for a curve that is worse than the mean
+        residual=float(bounded(saved["residual"], low=0)),
+        exponent=whole(saved["exponent"], -MOST_EXPONENT, MOST_EXPONENT),
+        centred=flag(saved["centred"]),
+        log_weight=float(bounded(saved["log_weight"], high=n * MOST_EXPONENT)),
+        known_sd=flag(saved["known_sd"]),
+    )
 
 
 def restore_spread(saved: Any, count: int) -> Spread:
-    root, blind = (rows and floats(rows, count, len(rows[0])) for rows in (saved["root"], saved.get("blind")))
-    lags = None if saved.get("lags") is None else int(saved["lags"])
-    return Spread(str(saved["kind"]), float(saved["sigma"]), float(saved["df"]), root, blind, lags)
+    """Of so many parts."""
+    df = size_or_nan(saved["df"])
+    require(not 0 < df < 1)
+    return Spread(
+        kind=str(saved["kind"]),
+        sigma=size_or_nan(saved["sigma"], LARGEST if saved["kind"] == "known" else MOST_SCALED),
+        df=df,
+        root=matrix_or_none(saved["root"], count),
+        blind=matrix_or_none(saved.get("blind"), count),
+        lags=None if saved.get("lags") is None else whole(saved["lags"]),
+    )
 
 
 def store_context(
@@ -136,4 +164,7 @@ def store_context(
 
 def restore_context(saved: Any) -> tuple[RowOptions, float, Node | None, tuple[Finding, ...]]:
     options, level = restore_options(saved["options"]), check_level(saved["level"])
-    return options, level, restore_node(saved["inverse"]), restore_findings(saved["findings"])
+    inverse = restore_node(saved["inverse"])
+    if inverse is not None:
+        require_arithmetic(inverse, ["f"])
+    return options, level, inverse, restore_findings(saved["findings"])

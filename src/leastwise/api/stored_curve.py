@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 
 from leastwise.api import stored
-from leastwise.api.stored import floats, require, store
+from leastwise.api.stored import store
+from leastwise.api.stored_values import LARGEST, bounded, flag, floats, ranges, require
 from leastwise.curves.catalogue import CATALOGUE
 from leastwise.curves.expression import Curve
 from leastwise.curves.model import CurveModel
 from leastwise.formula.curve_formula import input_name
-from leastwise.formula.functions import OPERATIONS
 from leastwise.formula.parser import parse
-from leastwise.formula.tree import Apply, Name, Number, walk
 
 _ARRAYS = ("theta", "held", "bounds", "influences", "unseen", "units", "ranges")
 
@@ -35,28 +34,24 @@ def store_curve(model: CurveModel) -> dict[str, Any]:
 def restore_curve(saved: Any) -> CurveModel:
     variables, sums = tuple(map(stored.restore_variable, saved["variables"])), stored.restore_sums(saved["sums"])
     curve = Curve(parse(saved["expression"]), tuple(map(str, saved["parameters"])), len(variables) - 1)
-    known, count = {*curve.parameters, *map(input_name, range(curve.width))}, len(curve.parameters)
-    for node in walk(curve.node):
-        require(
-            node.head in OPERATIONS
-            if isinstance(node, Apply)
-            else isinstance(node, Number) or node in [*map(Name, known)]
-        )
+    count = len(curve.parameters)
+    stored.require_arithmetic(curve.node, [*curve.parameters, *map(input_name, range(curve.width))])
+    require(sums.rank <= count == len(set(curve.parameters)))
     require(curve.width > 0 and saved["shape"] in (None, *CATALOGUE))
     return CurveModel(
         str(saved["formula"]),
         saved["shape"],
         curve,
         variables,
-        floats(saved["theta"], count),
+        bounded(saved["theta"], count, high=LARGEST),
         floats(saved["held"], count).astype(np.bool_),
-        saved["bounds"] and floats(saved["bounds"], 2, count),
-        floats(saved["influences"], count, sums.rank),
-        floats(saved["unseen"], count, len(saved["unseen"][0])),
-        floats(saved["units"], count),
+        None if saved["bounds"] is None else floats(saved["bounds"], 2, count),
+        bounded(saved["influences"], count, sums.rank, high=LARGEST),
+        bounded(saved["unseen"], count, len(saved["unseen"][0])),
+        bounded(saved["units"], count, low=0, high=LARGEST),
         sums,
         stored.restore_spread(saved["spread"], sums.rank),
-        bool(saved["is_relative"]),
-        floats(saved["ranges"], 2, len(variables)),
+        flag(saved["is_relative"]),
+        ranges(saved["ranges"], len(variables)),
         *stored.restore_context(saved),
     )

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from leastwise.api.stored import floats, require, store
+from leastwise.api.stored import store
+from leastwise.api.stored_linear import require_cross_products
+from leastwise.api.stored_values import bounded, floats, require, whole_numbers
 from leastwise.batch.group_moments import GroupMoments
 from leastwise.linear.basis import Basis
 
@@ -34,7 +35,9 @@ def restore_keys(saved: Any) -> pl.DataFrame:
         return pl.Series(str(one["name"]), values, pl.Int64 if kind.is_temporal() else kind).cast(kind)
 
     require(len({len(one["values"]) for one in saved}) == 1)
-    return pl.DataFrame([*map(column, saved)])
+    keys = pl.DataFrame([*map(column, saved)])
+    require(keys.n_unique() == keys.height)
+    return keys
 
 
 def store_group_moments(moments: GroupMoments) -> dict[str, Any]:
@@ -44,6 +47,7 @@ def store_group_moments(moments: GroupMoments) -> dict[str, Any]:
 def restore_group_moments(saved: Any, keys: pl.DataFrame, basis: Basis) -> GroupMoments:
     count, size = keys.height, len(basis.layout.index)
     cells = floats(saved["cells"], count, size * (size + 1) + 2 * basis.rescale.shape[1])
-    return GroupMoments(
-        keys, size, cells, floats(saved["counts"], count).astype(np.int64), floats(saved["log_weights"], count)
-    )
+    counts = whole_numbers(saved["counts"], count)
+    moments = GroupMoments(keys, size, cells, counts, bounded(saved["log_weights"], count))
+    require_cross_products(moments.grams())
+    return moments

@@ -6,7 +6,19 @@ from typing import Any
 import numpy as np
 
 from leastwise.api import stored
-from leastwise.api.stored import floats, require, store, store_fields
+from leastwise.api.stored import store, store_fields
+from leastwise.api.stored_values import (
+    LARGEST,
+    MOST_EXPONENT,
+    MOST_SCALED,
+    bounded,
+    floats,
+    ranges,
+    require,
+    whole,
+    whole_numbers,
+)
+from leastwise.base.arrays import Floats
 from leastwise.formula.design import Design, DesignColumn
 from leastwise.formula.terms import MOST_DEGREE
 from leastwise.linear.basis import Basis, Layout
@@ -14,6 +26,9 @@ from leastwise.linear.fitting import Digest
 from leastwise.linear.model import LinearModel
 from leastwise.linear.moments import Moments
 from leastwise.linear.solve import Solution
+
+_SLACK = 1e-6  # far more than rounding
+_UNDERFLOW = 1 / MOST_SCALED
 
 
 def store_digest(digest: Digest, level: float) -> dict[str, Any]:
@@ -36,10 +51,24 @@ def restore_digest(saved: Any) -> tuple[Digest, float]:
     require(store(list(layout.index)) == saved["internal_columns"])
     size, variables, parts = len(layout.index), len(layout.degrees), saved["moments"]
     inputs = variables + (options.weighting is not None)
-    gram, ranges = floats(parts["gram"], 2, size, size), floats(parts["ranges"], 2, inputs)
-    moments = Moments(int(parts["count"]), gram, ranges, float(parts["log_weight"]), np.zeros(inputs))
-    basis = Basis(layout, floats(saved["rescale"], 2, inputs))
-    return Digest(basis, moments, floats(saved["roundings"], variables), options, inverse, findings), level
+    gram = floats(parts["gram"], 2, size, size)
+    require_cross_products(gram[None])
+    count = whole(parts["count"], 1)
+    log_weight = float(bounded(parts["log_weight"], high=count * MOST_EXPONENT))
+    moments = Moments(count, gram, ranges(parts["ranges"], inputs), log_weight, np.zeros(inputs))
+    basis = Basis(layout, bounded(saved["rescale"], 2, inputs, high=LARGEST))
+    scales, shifts = basis.rescale
+    require((np.frexp(scales)[0] == 0.5).all())  # powers of two
+    bounded(moments.ranges * scales - shifts, 2, inputs)
+    return Digest(basis, moments, bounded(saved["roundings"], variables, low=0), options, inverse, findings), level
+
+
+def require_cross_products(grams: Floats) -> None:
+    """That each of some wide matrices has sums of squares on its diagonal, and obeys Cauchy and Schwarz."""
+    squares = grams[:, 0].diagonal(axis1=1, axis2=2)
+    norms = np.sqrt(bounded(squares, *squares.shape, low=0))
+    limits = norms[:, :, None] * norms[:, None, :] + _UNDERFLOW
+    require((np.abs(grams[:, 0]) <= limits * (1 + _SLACK)).all() and (np.abs(grams[:, 1]) <= limits * _SLACK).all())
 
 
 def store_linear(model: LinearModel) -> dict[str, Any]:
@@ -56,7 +85,7 @@ def store_linear(model: LinearModel) -> dict[str, Any]:
 def restore_linear(saved: Any) -> LinearModel:
     digest, level = restore_digest(saved)
     design = digest.basis.layout.design
-    return LinearModel(
+    model = LinearModel(
         design,
         digest.basis,
         digest.moments,
@@ -69,6 +98,26 @@ def restore_linear(saved: Any) -> LinearModel:
         digest.inverse,
         digest.findings,
     )
+    _require_agreement(model)
+    return model
+
+
+def _require_agreement(model: LinearModel) -> None:
+    """That the solution is one of these moments, and the sums are those of the solution."""
+    solution = model.solution
+    require((model.sums.n, model.sums.rank) == (model.moments.count, solution.rank))
+    require(model.sums.exponent == solution.response_exponent - model.basis.weight_exponent)
+    require(set(solution.dependencies) == set(np.flatnonzero(~solution.kept).tolist()))
+    require((np.isnan(solution.estimates) == ~solution.kept).all())
+    remainders, low_parts = solution.remainders
+    norms = model.moments.norms
+    sizes = np.abs(remainders) @ norms
+    require((np.abs(low_parts) @ norms <= _SLACK * sizes).all())
+    squares = np.vecdot(remainders @ model.moments.gram[0], remainders)
+    agrees = np.abs(squares - solution.squares) <= _SLACK * sizes**2 + solution.noises**2
+    require(agrees[:-1][solution.kept].all())
+    if model.spread.kind != "huber":  # whose residuals are not those of least squares
+        require(agrees[-1] and model.sums.residual == solution.squares[-1])
 
 
 def _design(saved: Any) -> Design:
@@ -86,22 +135,27 @@ def _design(saved: Any) -> Design:
 
 
 def _solution(saved: Any, count: int, size: int) -> Solution:
-    recipes = saved["recipes"] and [
-        {range(count)[int(index)]: Fraction(int(top, 16), int(bottom, 16)) for index, (top, bottom) in row.items()}
-        for row in saved["recipes"]
-    ]
+    recipes = (
+        None
+        if saved["recipes"] is None
+        else [
+            {range(count)[int(index)]: Fraction(int(top, 16), int(bottom, 16)) for index, (top, bottom) in row.items()}
+            for row in saved["recipes"]
+        ]
+    )
     require(recipes is None or len(recipes) == count)
+    most_exponent = 1 << 30  # each power in a term adds its own
     return Solution(
         floats(saved["estimates"], count),
-        floats(saved["effects"], 2, 1, count),
-        floats(saved["squares"], count + 1),
-        floats(saved["remainders"], 2, count + 1, size),
-        floats(saved["combinations"], 2, count, count),
+        bounded(saved["effects"], 2, 1, count),
+        bounded(saved["squares"], count + 1, low=0),
+        bounded(saved["remainders"], 2, count + 1, size),
+        bounded(saved["combinations"], 2, count, count),
         recipes,
-        floats(saved["loadings"], count, count),
-        floats(saved["exponents"], count).astype(np.int64),
-        int(saved["response_exponent"]),
+        bounded(saved["loadings"], count, count),
+        whole_numbers(saved["exponents"], count, low=-most_exponent, high=most_exponent),
+        whole(saved["response_exponent"], -MOST_EXPONENT, MOST_EXPONENT),
         {range(count)[int(index)]: floats(row, count) for index, row in saved["dependencies"].items()},
-        floats(saved["noises"], count + 1),
+        bounded(saved["noises"], count + 1, low=0),
         float(saved["doubt"]),
     )
