@@ -19,8 +19,8 @@ from leastwise.api.stored_values import (
     whole_numbers,
 )
 from leastwise.base.arrays import Floats
-from leastwise.formula.design import Design, DesignColumn
-from leastwise.formula.terms import MOST_DEGREE
+from leastwise.formula.design import INTERCEPT, Design, DesignColumn
+from leastwise.formula.terms import MOST_DEGREE, Effect
 from leastwise.linear.basis import Basis, Layout
 from leastwise.linear.fitting import Digest
 from leastwise.linear.model import LinearModel
@@ -37,6 +37,7 @@ def store_digest(digest: Digest, level: float) -> dict[str, Any]:
         "formula": design.formula,
         "variables": [stored.store_variable(variable) for variable in (*design.variables, design.response)],
         "columns": [store_fields(column) for column in design.columns],
+        "effects": [store_fields(effect) for effect in design.effects],
         "internal_columns": store(list(digest.basis.layout.index)),
         "rescale": store(digest.basis.rescale),
         "moments": store_fields(digest.moments, "checksums"),
@@ -131,7 +132,11 @@ def _design(saved: Any) -> Design:
         contrasts = tuple(map(int, column["contrasts"]))
         columns.append(DesignColumn(str(column["label"]), str(column["term"]), monomial, contrasts))
     require(columns and response.levels is None)
-    return Design(str(saved["formula"]), response, tuple(variables), tuple(columns))
+    effects = tuple(Effect(str(one["label"]), tuple(map(str, one["terms"]))) for one in saved.get("effects", ()))
+    listed = sorted(term for effect in effects for term in effect.terms)
+    terms = sorted({column.term for column in columns} - {INTERCEPT})
+    require(not effects or (listed == terms and all(effect.terms for effect in effects)))
+    return Design(str(saved["formula"]), response, tuple(variables), tuple(columns), effects)
 
 
 def _solution(saved: Any, count: int, size: int) -> Solution:
