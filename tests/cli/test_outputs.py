@@ -75,8 +75,8 @@ def test_an_input_that_has_grown_is_known_to_a_pickled_fit():
 
 
 def test_new_rows_are_inputs_too():
-    fit = lw.linear(x=[1, 2, 3], y=[2, 4, 7])
-    fit.predict(lw.read("d.csv").to_polars()["x"].to_list())
+    fit = lw.linear("y ~ x", {"x": [1, 2, 3], "y": [2, 4, 7]})
+    fit.predict("d.csv")
     with pytest.raises(lw.OptionError, match="is an input"):
         fit.save("d.csv")
 
@@ -158,6 +158,15 @@ def test_standard_output_is_full_or_closed(platform, number, status, command, mo
         patch.setattr(sys, "platform", platform)
         found, _, errors = command(*BY, "--output", "out.csv")
     assert (found, "Cannot write standard output" in errors, "out.csv" in files()) == (status, status == 2, status == 0)
+
+
+@pytest.mark.parametrize("arguments", [BY, ["--help"]])
+def test_a_pipe_that_nobody_reads(arguments):
+    reading, writing = os.pipe()
+    os.close(reading)
+    run = subprocess.run([*LEASTWISE, *arguments], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (run.returncode, run.stderr) == (0, b"")
 
 
 @posix

@@ -6,6 +6,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from contextvars import copy_context
 from itertools import pairwise
 
@@ -69,7 +70,7 @@ def run(arguments: Sequence[str]) -> int:
 def _carry_out(arguments: Sequence[str]) -> None:
     command, bound, _ = app.parse_args(shielded(arguments), exit_on_error=False, print_error=False)
     if command not in _COMMANDS:  # --help or --version
-        with printing():
+        with printing(), suppress(SystemExit):  # which is how rich answers a closed pipe
             command(*bound.args, **bound.kwargs)
         return
     command(*unshielded(bound.args), **{name: unshielded(value) for name, value in bound.kwargs.items()})
