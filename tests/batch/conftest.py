@@ -14,7 +14,6 @@ def small_batches(monkeypatch):
         (scanned, "MOST_HELD_CELLS", 1000),
         (several, "MOST_HELD_BYTES", 0),
         (text, "LARGE_BYTES", 50_000),
-        (text, "HEAD_BYTES", 4096),
         (text, "BLOCK_BYTES", 20_000),
     ]:
         monkeypatch.setattr(module, name, value)

@@ -169,7 +169,11 @@ def test_a_damaged_part_is_an_error_that_names_it(damage, kind, is_streamed, log
 
 def test_a_large_file_that_is_cut_short_or_has_a_bad_cell(log, tmp_path):
     text, path = log.write_csv(), tmp_path / "log.csv"
-    path.write_text(text[:-5])
+    path.write_text(text[:-1])
+    fit = lw.linear("y ~ t", path)
+    assert_same_fit(fit, lw.linear("y ~ t", log))
+    assert "The last line has no line break" in str(fit)
+    path.write_text(text.rpartition(",")[0])
     with pytest.raises(lw.DataError, match=r"log\.csv.*cut short"):
         lw.linear("y ~ t", path)
     path.write_text(text.replace(str(log["y"][3000]), "n.d."))
@@ -193,6 +197,15 @@ def test_a_date_order_once_shown_holds_for_later_batches(tmp_path, rng):
     frame = pl.DataFrame({"t": times, "y": rng.normal(size=len(times))})
     frame.write_csv(tmp_path / "dmy.csv", datetime_format="%d/%m/%Y %H:%M")
     assert_same_fit(lw.linear("y ~ t", tmp_path / "dmy.csv"), lw.linear("y ~ t", frame))
+
+
+@pytest.mark.parametrize("pattern", ["p*.csv", "../data [2026]/p*.csv"])
+def test_brackets_in_a_folder_are_no_pattern(log, tmp_path, monkeypatch, pattern):
+    (folder := tmp_path / "data [2026]").mkdir()
+    for number, part in enumerate(log.iter_slices(2000)):
+        (folder / f"p{number}.csv").write_text("Logger\n" * number + "a,b\n1,2\n3,4\n\n" + part.write_csv())
+    monkeypatch.chdir(folder)
+    assert_same_fit(lw.linear("y ~ t", pattern, covariance="HC3"), lw.linear("y ~ t", log, covariance="HC3"), digits=12)
 
 
 def test_a_pattern_serves_every_analysis_and_is_never_overwritten(csv, tmp_path, command):

@@ -61,6 +61,7 @@ SAME = {
     "written by R": '"x" "y"\n'
     + "".join(f'"{i}" {row}\n' for i, row in enumerate(ROWS.replace(",", " ").splitlines(), 1)),
     "Markdown": "| x | y |\n|---|--:|\n" + "".join(f"| {row.replace(',', ' | ')} |\n" for row in ROWS.split()),
+    "in a fence": f"```csv\nx,y\n{ROWS}```\n",
     "sideways": "Table 3\nx,1,2,3.5,4,5\ny,-2.5,4.25,1006,8,0.001\n",
     "sideways with names": "sample,A,B,C,D,E\nx,1,2,3.5,4,5\ny,-2.5,4.25,1006,8,0.001\n",
     "sideways and folded": "x 1 2 3.5\ny -2.5 4.25 1006\nx 4 5\ny 8 0.001\n".replace(" ", "\t"),
@@ -140,7 +141,7 @@ def test_workbooks(tmp_path, monkeypatch):
         ("x,y,y\n1,2,3\n2,4,5\n3,5,7\n", "y_1 or y_2", {"replicates": "y"}, 2),
         ("x,y\n1,2\n2,1,234\n3,4\n4,5\n5,7\n", "Line 3 has more cells", None, None),
         ('x,y,n\n1,2,"a\n2,3,b\n3,4,c\n', "line 2, a quotation mark", None, None),
-        ("x,y\n1,2\n2,3\n3,5\n\nu,v\n1,2\n2,3\n3,4\n", "two tables.*range=", {"range": "1:5"}, 2),
+        ("x,y\n1,2\n2,3\n3,5\n\ny,x\n1,2\n2,3\n3,4\n", "broken off in line 6.*range=", {"range": "1:5"}, 2),
         ("", "empty", None, None),
         ("x,y\n", "no rows", None, None),
     ],
@@ -203,12 +204,6 @@ def test_control_codes_do_not_reach_the_terminal(csv, command):
 def test_limits(csv, monkeypatch):
     with pytest.raises(lw.DataError, match="limit"):
         lw.read(csv("1," * 30_000))
-    with xlsxwriter.Workbook(path := csv("", "far.xlsx")) as book:
-        sheet = book.add_worksheet()
-        sheet.write(0, 0, 1)
-        sheet.write(1_000_000, 16_000, 1)
-    with pytest.raises(lw.DataError, match="spans"):
-        lw.read(path)
     monkeypatch.setattr(text, "MOST_LINE_BYTES", 100)
     with pytest.raises(lw.DataError, match="longer than the limit"):
         lw.read(csv("a" * 200))
@@ -219,7 +214,6 @@ def test_limits(csv, monkeypatch):
     [(",", ".", "utf-8"), (";", ",", "gbk"), ("\t", ".", "utf-16"), (" ", ".", "utf-8")],
 )
 def test_a_large_file_in_blocks(csv, monkeypatch, rng, separator, mark, encoding):
-    monkeypatch.setattr(text, "HEAD_BYTES", 2000)
     monkeypatch.setattr(text, "BLOCK_BYTES", 5000)
     x, y = np.arange(4000.0), rng.normal(size=4000).round(4)
     x[3000], y[1000] = 1.5, np.nan

@@ -141,6 +141,8 @@ def two_numeric_columns(table: Table, reserved: tuple[str, ...]) -> tuple[str, s
     numeric = list(islice(found, len(reserved) + _MOST_SEARCHED))
     if len(numeric) > 2:  # with only two, the weights may well be a function of them
         numeric = [name for name in numeric if name not in reserved]
+    if len(numeric) < 2:
+        table.columns(table.names[:_MOST_SEARCHED])  # a column that cannot be read may be the real cause
     if len(numeric) != 2:
         raise _formula_needed(table, numeric)
     return numeric[0], numeric[1]

@@ -8,7 +8,7 @@ from leastwise.base.errors import DataError, OptionError
 from leastwise.base.language import translated
 from leastwise.base.text import listed, quoted, suggestion
 
-_UNIT = re.compile(r" ?(?:\(.*\)|\[.*\])$")
+_UNIT = re.compile(r" ?(?:\(.*\)|\[.*\]|/ ?[^\d/][^/]*(?:/[^/]+)?)$")  # as in "t (s)", "t [s]" or "t/s"
 
 
 def _tidy(name: str) -> str:
@@ -26,6 +26,12 @@ def match(name: str, known: Sequence[str], any_case: bool = True) -> str | None:
     if not same and any_case:  # a header may have its unit after it
         same = {other for other in known if _UNIT.sub("", _tidy(other)).casefold() == wanted.casefold()}
     return same.pop() if len(same) == 1 else None
+
+
+def formula_words(formula: str) -> list[str]:
+    """What may be the names of columns: words other than functions, and anything in backticks."""
+    found = re.findall(r"""`((?:[^`]|``)+)`|"[^"]*"|'[^']*'|(?<![\w.])([^\W\d][\w.]*+)(?!\()""", formula)
+    return list(dict.fromkeys(quoted.replace("``", "`") or word for quoted, word in found if quoted or word))
 
 
 def numbered_alike(names: Sequence[str]) -> dict[str, list[str]]:

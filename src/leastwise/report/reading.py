@@ -57,12 +57,33 @@ def read_replicates(details: Details) -> str:
 
 @wording
 def read_skipped(details: Details) -> str:
-    what = {"summary": say("totals or means"), "note": say("notes"), "header": say("a repeat of the header")}[
-        details["kind"]
-    ]
+    what = {
+        "summary": say("totals or means"),
+        "note": say("notes"),
+        "header": say("a repeat of the header"),
+        "settings": say("part of the header"),
+        "below": say("standing below the table"),
+    }[details["kind"]]
     if not details["lines"]:
         return say("Left out as {what}: {count}.", what=what, count=details["count"])
     return say("Left out as {what}: line {lines}.", what=what, lines=listed(details["lines"], details["count"]))
+
+
+@wording
+def read_hidden(details: Details) -> str:
+    lines = listed(details["lines"], details["count"])
+    return say("Rows that the workbook hides or filters out are used like the others: line {lines}.", lines=lines)
+
+
+@wording
+def read_merged(details: Details) -> str:
+    lines = listed(details["lines"], details["count"])
+    return say("A merged cell counts for each of its rows that has a reading of its own: line {lines}.", lines=lines)
+
+
+@wording
+def read_unended(details: Details) -> str:
+    return say("The last line has no line break. It has all its cells, so it is used; check that none was cut short.")
 
 
 @wording

@@ -11,7 +11,7 @@ from leastwise.base.arrays import Mask
 from leastwise.base.columns import Column, number_label
 from leastwise.base.errors import DataError
 from leastwise.formula.tree import quote
-from leastwise.tables.dates import read_times
+from leastwise.tables.dates import in_own_offsets, read_times
 from leastwise.tables.numbering import numbered_texts, reordered
 from leastwise.tables.numerals import Ambiguous, read_numerals
 from leastwise.tables.vocabulary import DASHES, MISSING_MARKS, TIME, VALUE, is_label
@@ -26,7 +26,6 @@ class Style:
     missing: Sequence[str] = ()
     elsewhere: Callable[[], set[str]] = set
     doubt_points: bool = False
-    trust_points: bool = False
 
 
 def nulls(series: pl.Series) -> Mask | None:
@@ -135,9 +134,7 @@ def typed(name: str, texts: pl.Series, style: Style, decisions: dict[str, str]) 
     ).sum() * 2 >= len(some):
         moments, order = read_times(texts, style.date_order)
         decisions |= {"date_order": order} if order else {}
-        return _with_unreadable(times(name, moments), texts)
-    if style.trust_points and texts.cast(pl.Float64, strict=False).count() == texts.count():
-        style = replace(style, decimal=".")
+        return _with_unreadable(in_own_offsets(times(name, moments), texts), texts)
     numerals = read_numerals(texts, style.decimal, style.elsewhere, style.doubt_points)
     if numerals.values.is_finite().any() or 2 * texts.str.contains(VALUE).sum() > texts.count():
         decisions |= numerals.decisions

@@ -52,9 +52,9 @@ def read_times(texts: pl.Series, order: str | None) -> tuple[pl.Series, str | No
     texts = texts.set(~texts.str.contains(f"^(?:{TIME})$").fill_null(False), None)
     cells = texts.str.to_lowercase().str.replace_all("：", ":", literal=True)
     clock = cells.str.extract_groups(_CLOCK_PARTS).struct.unnest()
-    elapsed, is_clock = _elapsed(clock), texts.str.contains(f"^{CLOCK}$")
+    elapsed, is_clock = _elapsed(clock), texts.str.contains(f"^-?{CLOCK}$")
     if is_clock.all():
-        return elapsed, None
+        return (-elapsed).zip_with(texts.str.starts_with("-").fill_null(False), elapsed), None
     days, order = _days(cells.str.replace(rf",?[t ]*{_CLOCK_PARTS}", ""), order)
     moments = days + elapsed.zip_with(clock["hour"].is_not_null(), pl.Series([0], dtype=pl.Duration("us")))
     if not clock["zone"].count():

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from leastwise.base.errors import DataError
+from leastwise.formula.tree import in_backticks
 from leastwise.tables.files.opening import open_file
 from leastwise.tables.frames import in_order, open_frame
 from leastwise.tables.remote import Remote
@@ -18,10 +19,10 @@ from leastwise.tables.table import Table
 
 def open_table(data: Any, unnamed: Sequence[str] | None = None) -> Table:
     """Bare values are accepted if `unnamed` says which columns they are."""
-    if isinstance(data, Table):
-        return data
     if isinstance(data, str | os.PathLike):
-        return open_file(data if isinstance(data, str) else Path(data))
+        data = open_file(data if isinstance(data, str) else Path(data))
+    if isinstance(data, Table):
+        return data.facing(" + ".join(map(in_backticks, unnamed))) if unnamed else data
     if isinstance(data, pl.LazyFrame):
         return Scanned(data)
     if hasattr(data, "to_delayed") and hasattr(data, "columns"):  # a Dask frame

@@ -1,10 +1,10 @@
 """What every source of data looks like once it is open."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import polars as pl
@@ -13,10 +13,12 @@ from leastwise.base.advice import reading
 from leastwise.base.arrays import Ints
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError
-from leastwise.base.names import match
+from leastwise.base.names import formula_words, match
 from leastwise.base.records import Finding
 from leastwise.base.text import say
+from leastwise.tables.origin import naming
 from leastwise.tables.series import to_column, to_series
+from leastwise.tables.vocabulary import is_word
 
 type Lines = range | Ints  # where each row stands in the user's file
 BATCH_CELLS = 1 << 22
@@ -30,9 +32,10 @@ class Table(ABC):
     length: int
     owned = False  # nobody else can change the values
     implicit: tuple[str, ...] = ()  # columns that count only where they are named
+    has_header = True  # if not, the names are made up
     lines: Lines | None = None
     path: str | None = None
-    alternatives: Callable[[], Iterable[Table]] = tuple  # other ways to read the same file
+    alternatives: Callable[[str], Iterable[Table]] | None = None  # for a formula, other ways to read the same file
     reopen: Callable[[], Table] | None = None
     may_be_large = False  # then only `names`, `head` and `batches` can be had without reading it all
     is_remote = False  # its rows are on a cluster
@@ -89,16 +92,25 @@ class Table(ABC):
 
     def mentions(self, formula: str) -> int:
         """How many of the columns a formula seems to name."""
-        words = re.findall(r"[^\s~+*/^:(),`-]+", formula)
-        return sum(bool(match(word, self.names)) for word in words) + sum(
-            " " in name and name in formula for name in self.names
-        )
+        spelt_out = {name for name in self.names if name in formula and not name.isidentifier() and is_word(name)}
+        return len(spelt_out.union(filter(None, (match(word, self.names) for word in formula_words(formula)))))
 
     def facing(self, formula: str) -> Table:
-        """This table; or if it has none of the formula's names, the way of reading its file that has most."""
-        if self.alternatives is tuple or self.mentions(formula.partition("~")[0]):
+        """This table, if it has the response and another name; or else the way to read its file that has most."""
+        if self.alternatives is None:
             return self
-        return max([self, *self.alternatives()], key=lambda table: table.mentions(formula))
+        response = formula.partition("~")[0]
+        if (
+            self.has_header
+            and self.mentions(response)
+            and self.mentions(formula) >= min(2, len(formula_words(formula)))
+        ):
+            return self
+        with naming(self.path):
+            table = max([self, *self.alternatives(formula)], key=lambda one: (one.mentions(formula), one.has_header))
+        if table is not self:
+            table.reopen = self.reopen and partial(faced, formula, self.reopen)
+        return table
 
     def unreadable_advice(self, cell: str) -> str:
         return say("Or exclude such rows, which can bias the fit.")
@@ -150,6 +162,10 @@ class Table(ABC):
 
     def place(self, row: int) -> str:
         return place_of(row + 1 + (self.start or 0), None if self.lines is None else self.lines[row])
+
+
+def faced(formula: str, opener: Callable[..., Table], *arguments: str) -> Table:
+    return opener(*arguments).facing(formula)
 
 
 def lines_at(lines: Lines, indices: Ints) -> Ints:

@@ -1,6 +1,7 @@
 """What cells look like. The patterns are written so that both Python and polars can use them."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 MISSING_MARKS = [
@@ -16,7 +17,7 @@ _PREFIXED = (
 _PLAIN_UNIT = (
     r"°[CFK]?|℃|℉|K|%|‰|pp[mbt]|min|h|hrs?|d|secs?|deg ?[CF]?|[aA]\.?[uU]\.?|rpm|psi|atm|Torr|mmHg"
     r"|dB|Å|in|ft|lbs?|cps|cpm"
-    r"|counts|OD|Abs|lux|t|yr|wt ?%|(?:second|minute|hour|day|week|month|year|volt|gram|meter|metre|degree|percent)s?"
+    r"|counts|OD|Abs|lux|t|yr|wt ?%|(?i:second|minute|hour|day|week|month|year|volt|amp|ampere|gram|meter|metre|degree|percent)s?"
     r"|[毫微千厘]?[米克升秒伏安]|分钟|小时|天|周|年|摄氏度|度|牛|欧姆?|帕|元|个|次"
 )
 _FACTOR = rf"(?:{_PREFIXED}|{_PLAIN_UNIT})(?:\^?-?\d|[⁻²³¹]+)?"
@@ -37,7 +38,7 @@ _DAY = (
     rf"|{_MONTH}[- ]\d\d?(?:st|nd|rd|th)?[-, ]+\d{{4}}|{_MONTH}[- ]\d{{4}}"
 )
 _WEEKDAY = r"(?:[A-Z][a-z]+day|Mon|Tue|Wed|Thu|Fri|Sat|Sun),? "
-TIME = rf"(?:{_WEEKDAY})?(?:{_DAY})(?:,?[T ]+{CLOCK}\s?(?:Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?)?)?|{CLOCK}"
+TIME = rf"(?:{_WEEKDAY})?(?:{_DAY})(?:,?[T ]+{CLOCK}\s?(?:Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?)?)?|-?{CLOCK}"
 # A cell that is surely meant as data, whether or not it can be used.
 VALUE = rf"^(?:(?:[<>≤≥≈~＜＞]=?\s*)?{NUMBER}(?:\s?{UNIT})?|{TIME})$"
 
@@ -49,13 +50,30 @@ _TOTALS = (
 _OTHER_SUMMARIES = (
     r"s\.?d|std\.?(?: ?dev)?|st\.?dev(?:\.[sp])?|standard (?:deviation|error)|sem?|[%]?rsd|cv|var"
     r"|variance|median|min(?:imum)?"
-    r"|max(?:imum)?|count|n|range|标准偏?差|方差|最[大小]值|中位数"
+    r"|max(?:imum)?|count|n|range|slope|intercept|r\^?[2²]|斜率|截距|标准偏?差|方差|最[大小]值|中位数"
 )
 _LABEL = r"(?i)^(?:{})\.?\s*(?:[(（].*[)）]|%|\(?n ?= ?\d+\)?|values?|of .*)?\s*[:：=]?$"
 TOTAL = _LABEL.format(_TOTALS)
 SUMMARY = _LABEL.format(f"{_TOTALS}|{_OTHER_SUMMARIES}")
-RULE = r"^[-=_+|:*─━\s]{3,}$"
+RULE = r"^[-=_+|:*`─━\s]{3,}$"
+COMMENT = r"^\s*(?:#|//)"
+NAMES_FOLLOW = r"(?i)^(?:[#%;! ]*(?:data|columns?|fields|names|variables|数据)\s*[:：]|[%;!]+\s)"
+PROSE = r"\S\s+\S+\s+\S|[:：=]|^\*|[\u4e00-\u9fff]{5}"
+# What stands in a row of data for a reading that is lacking, or for an amount of none.
+NO_RESULT = (
+    r"(?i)^(?:n\.?d\.?|bdl|[<>]=?\s*[a-z]{1,4}|err(?:or)?|inf(?:inity)?|ovf|over(?:flow|load)|missing|none|未检出"
+    r"|not? \w+|blank|control|空白|对照)$"
+)
+SETTING = (
+    r"(?i)^(?:gain|range|offset|scale|units?|rate|interval|wavelength|channel|sensitivity|resolution|coupling|probe"
+    r"|filter|mode|serial|samples|增益|量程|单位|通道|波长)\b"
+)
+RESULTS = (
+    r"(?i)^\W*(?:(?:fit|test|calculated|regression) |计算|拟合|统计)?(?:results?|summary|statistics|结果|汇总|统计)\W*$"
+)
+UNCALCULATED = "=?"  # stands for a workbook's formula that has no stored result
 _MARKS = frozenset(MISSING_MARKS + DASHES)
+_RULE_SIGNS = frozenset("-=_+|:*`─━ ")
 _PLAIN = re.compile(r"-?\d+(?:\.\d+)?")
 
 
@@ -77,6 +95,22 @@ def is_value(cell: str) -> bool:
 
 def is_text(cell: str) -> bool:
     return cell not in _MARKS and not is_value(cell)
+
+
+def is_word(cell: str) -> bool:
+    """Whether a cell is text that could be a name or a remark, rather than a spoilt value."""
+    return is_text(cell) and any(map(str.isalpha, cell)) and not matches(NO_RESULT, cell)
+
+
+def is_comment(row: Sequence[str]) -> bool:
+    """A lone # heads a column of row numbers, #7 may be a specimen, and #N/A is a missing value."""
+    first = next(filter(None, row), "")
+    is_cell = first in _MARKS or (matches(r"^#(?:\d+\w?)?$", first) and sum(map(bool, row)) > 1)
+    return first.startswith(("#", "//")) and not is_cell
+
+
+def is_rule(row: Sequence[str]) -> bool:
+    return all(set(cell) <= _RULE_SIGNS for cell in row) and any(matches(RULE, cell) for cell in row)
 
 
 def is_label(cell: str) -> bool:

@@ -67,10 +67,17 @@ class ReadOptions:
         corners = [_CORNER.fullmatch(part.strip()) for part in (self.range or "").upper().partition(":")[::2]]
         if not corners[0] or not corners[1]:
             raise OptionError("A range is written like B3:D40, B:D or B3, not '{text}'.", text=str(self.range))
-        left, right = (
-            sum((ord(c) - 64) * 26**i for i, c in enumerate(corner[1][::-1])) for corner in corners if corner
-        )
-        return slice(max(left - 1, 0), right or None), range(int(corners[0][2] or 1), int(corners[1][2] or 2**62) + 1)
+        columns = slice(column_position(corners[0][1] or "A"), column_position(corners[1][1] or "ZZZZ") + 1)
+        return columns, range(max(1, int(corners[0][2] or 1)), int(corners[1][2] or 2**62) + 1)
+
+
+def column_position(letters: str) -> int:
+    """A is 0, and AA is 26."""
+    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters))) - 1
+
+
+def column_letters(position: int) -> str:
+    return "" if position < 0 else column_letters(position // 26 - 1) + chr(65 + position % 26)
 
 
 NO_READ_OPTIONS = ReadOptions()

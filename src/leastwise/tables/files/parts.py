@@ -1,7 +1,7 @@
 """Rows of a file before anything is known of their meaning."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -14,6 +14,9 @@ from leastwise.base.records import Finding
 from leastwise.tables.table import Lines
 
 MOST_COLUMNS = 20_000
+HEAD_LINES = 300  # how far down the header is looked for, unless a formula's names lead to it
+SEARCHED_LINES = 10_000
+type Row = list[str]
 
 
 class Part(NamedTuple):
@@ -23,39 +26,72 @@ class Part(NamedTuple):
     lines: Lines
 
     @classmethod
-    def of_rows(cls, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> Part:
-        width = max(map(len, rows), default=0)
-        if width > MOST_COLUMNS or width * len(rows) > 10**8:
-            raise DataError("A line has {count:,} cells; the limit is {most:,}.", count=width, most=MOST_COLUMNS)
-        columns: dict[str, Any] = {
-            str(index): [cell and cell.strip() for cell in column] for index, column in enumerate(zip_longest(*rows))
-        } or {"0": [None] * len(rows)}
-        return cls(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)), np.array(lines, np.int64))
+    def of_rows(cls, rows: Sequence[tuple[int, Row]], width: int) -> Part:
+        """From each row's line and cells. What a row has past `width` cells is joined by line breaks."""
+        cut = [row if len(row) <= width else [*row[:width], "\n".join(row[width:])] for _, row in rows]
+        columns: list[Any] = list(zip_longest(*cut))
+        columns += [[None] * len(rows)] * (width - len(columns))
+        cells = pl.DataFrame([pl.Series(str(index), column, pl.String) for index, column in enumerate(columns)])
+        return cls(cells, np.array([line for line, _ in rows], np.int64))
 
     def only(self, keep: Mask) -> Part:
         return self if keep.all() else Part(self.cells.filter(keep), line_numbers(self.lines)[keep])
 
+    def row(self, index: int) -> Row:
+        return ["" if cell is None else str(cell).strip() for cell in self.cells.row(index)]
 
-def is_text_type(kind: Any) -> bool:
-    return kind in (pl.String, pl.Categorical)
+
+class Wanted(NamedTuple):
+    """The rows from a line on, with these types where every cell allows them. A Null column may come empty."""
+
+    first_line: int
+    types: Mapping[int, Any]
+    decimal: str | None = None
+
+
+class Sheet(ABC):
+    """A text file, or one sheet of a workbook, within the range that was asked for."""
+
+    findings: Sequence[Finding] = ()
+    separator: str | None = None  # None in a workbook
+    is_large = False
+    ends_line: bool | None = None  # for text, whether its last line is closed
+    has_commas = False  # whether a number near the top may have a comma in it
+    done = 0.0  # the share that `parts` has read
+    hidden: Sequence[int] = ()  # lines
+
+    @abstractmethod
+    def rows(self) -> Iterator[tuple[int, Row]]:
+        """The first rows, each with its line, as stripped text. A workbook leaves out those that are blank."""
+
+    @abstractmethod
+    def texts(self) -> Iterator[tuple[int, str]]:
+        """Many more lines, uncut, in which to look for names."""
+
+    @abstractmethod
+    def parts(self, wanted: Wanted) -> Iterator[Part]: ...
+
+    def numbers(self, column: int, lines: Lines) -> pl.Series | None:
+        """Where cells have types, the values of those that are numbers."""
+        return None
+
+    def merged(self, column: int) -> Sequence[int]:
+        """The lines whose cell is merged with the one above."""
+        return ()
+
+
+def require_size(width: int, height: int, filled: int) -> None:
+    """Memory must stay in proportion to `filled`, the cells or bytes that are really there."""
+    if width > MOST_COLUMNS:
+        raise DataError("A line has {count:,} cells; the limit is {most:,}.", count=width, most=MOST_COLUMNS)
+    if width * height > max(4_000_000, 20 * filled):
+        raise DataError(
+            "It spans {height:,} rows and {width:,} columns, but nearly all those cells are empty. "
+            "Delete what is not part of the table.",
+            height=height,
+            width=width,
+        )
 
 
 def line_numbers(lines: Lines) -> Ints:
     return np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines
-
-
-@dataclass
-class Sheet:
-    """`head` is text: the whole sheet, unless it is large.
-
-    Then `rest` gives the other rows, at the width asked for, with the types asked for where every cell allows it. Its
-    last part is text. A column whose type is Null may come empty.
-    """
-
-    head: Part
-    findings: list[Finding] = field(default_factory=list)
-    rest: Callable[[int, Mapping[int, Any], str], Iterator[Part]] | None = None
-    separator: str | None = None  # None in a workbook
-    is_large: bool = False
-    done: Callable[[], float] = float  # the share that `rest` has read
-    ends_line: bool | None = None  # for text, whether its last line is closed

@@ -1,14 +1,15 @@
 """Replicates that stand side by side, put one below another."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from leastwise.base.errors import OptionError
-from leastwise.base.names import find_column
+from leastwise.base.names import find_column, formula_words
 from leastwise.base.records import Finding, note
 from leastwise.tables.cells import Style
 from leastwise.tables.files.parts import Part, line_numbers
@@ -39,10 +40,14 @@ class Stacked(TextTable):
         while name in others:
             name += "_"
         rows = np.arange(table.length).repeat(len(chosen))
-        readings = pl.concat([table.spelt(one) for one in chosen]).gather(
-            rows + table.length * (np.arange(len(rows)) % len(chosen))
-        )
-        columns = [*(table.spelt(one).gather(rows) for one in others), readings]
+        places = rows + table.length * (np.arange(len(rows)) % len(chosen))
+
+        def stacked(read: Callable[[str], Any]) -> list[pl.Series]:
+            return [*(read(one).gather(rows) for one in others), pl.concat(map(read, chosen)).gather(places)]
+
+        columns = stacked(table.spelt)
+        is_typed = isinstance(table, FileTable) and table._numbers(chosen[0]) is not None
+        self._values = stacked(table._numbers) if isinstance(table, FileTable) and is_typed else None
         lines = rows if table.lines is None else line_numbers(table.lines)[rows]
         part = Part(pl.DataFrame({str(index): column for index, column in enumerate(columns)}), lines)
         super().__init__(
@@ -55,9 +60,12 @@ class Stacked(TextTable):
 
     def facing(self, formula: str) -> Table:
         """The readings take the response's name, if that is no other column's."""
-        words = re.findall(r"[^\W\d][\w.]*(?![\w.]*\()", formula.partition("~")[0])
-        is_new = len(words) == 1 and not self.mentions(formula.partition("~")[0])
+        words = formula_words(formula.partition("~")[0])
+        is_new = "~" in formula and len(words) == 1 and not self.mentions(formula.partition("~")[0])
         return Stacked(self._table, self._wanted, words[0]) if is_new else self
+
+    def _numbers(self, name: str) -> pl.Series | None:
+        return self._values[self._position(name)] if self._values else None
 
     def findings(self, used: Sequence[str]) -> list[Finding]:
         own = note("read_replicates", columns=self._chosen, name=self.names[-1])

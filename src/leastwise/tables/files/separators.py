@@ -3,41 +3,51 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Iterator, Sequence
 
 from leastwise.base.errors import DataError
-from leastwise.base.text import width
-from leastwise.tables.vocabulary import SUMMARY, is_text, is_value, matches
+from leastwise.tables.files.aligned import Aligned
+from leastwise.tables.files.parts import Row
+from leastwise.tables.vocabulary import COMMENT, is_text, is_value
 
-WIDE_COMMA = "，"  # stands for both kinds of comma, which people mix when they type
-_WORDS = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
-_PHRASES = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+(?:[ \xa0]\S+)*')
-_BRACKETED = re.compile(r"[(\[（].*[)\]）]|[AP]M")
+_SEPARATORS = "\t;；|,，"  # a full-width sign stands for the plain one too, since people mix them when they type
+_ONE_COLUMN = "\x1f"
 
 
-def delimited(lines: Sequence[str], separator: str, first: int = 1) -> tuple[list[list[str]], list[int]]:
-    """The rows, and the number of the line that each starts on."""
-    if separator in "，；":
-        plain = ",;"[separator == "；"]
-        lines, separator = [line.replace(separator, plain) for line in lines], plain
-    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=separator != "\t")
-    rows, numbers, done = [], [], 0
-    try:
-        for row in reader:
-            if reader.line_num > done + 1 and _has_swallowed(lines[done + 1 : reader.line_num], separator):
-                raise csv.Error
-            rows.append(row)
-            numbers.append(first + done)
-            done = reader.line_num
-    except csv.Error:
-        raise DataError(
-            "In line {line}, a quotation mark is not closed, or a cell is longer than the limit of {most:,} "
-            "characters.",
-            line=first + done,
-            most=csv.field_size_limit(),
-        ) from None
-    return rows, numbers
+class Cutter:
+    """The separator is judged by the lines of the table itself: the longest, or with `is_headed` the first."""
+
+    def __init__(self, lines: Sequence[str], separator: str | None, is_headed: bool = False) -> None:
+        self.separator = separator or _even_separator(lines) or _best_separator(_table_lines(lines, is_headed))
+        self.aligned = Aligned(_table_lines(lines, is_headed)) if self.separator == " " else None
+
+    def rows(self, lines: Sequence[str], first: int, is_cut_off: bool = False) -> Iterator[tuple[int, Row]]:
+        """Each with the number of the line that it starts on. If the lines are cut off, so may the last row be."""
+        if self.aligned:
+            yield from enumerate(map(self.aligned, lines), first)
+            return
+        plain = {"，": ",", "；": ";"}.get(self.separator, self.separator)
+        # A comment is free text, in which a quotation mark opens nothing.
+        texts = (line.replace('"', "") if line.count('"') % 2 and re.match(COMMENT, line) else line for line in lines)
+        ended = (text.replace(self.separator, plain) + "\n" for text in texts)
+        reader = csv.reader(ended, delimiter=plain, skipinitialspace=plain != "\t")
+        done = 0
+        try:
+            for row in reader:
+                is_open = bool(row) and row[-1].endswith("\n") and reader.line_num == len(lines)
+                if is_open and is_cut_off:
+                    return
+                if reader.line_num > done + 1 and _has_swallowed(lines[done + 1 : reader.line_num], plain):
+                    raise csv.Error
+                yield first + done, [cell.strip() for cell in row]
+                done = reader.line_num
+        except csv.Error:
+            raise DataError(
+                "In line {line}, a quotation mark is not closed, or a cell is longer than the limit of {most:,} "
+                "characters.",
+                line=first + done,
+                most=csv.field_size_limit(),
+            ) from None
 
 
 def _has_swallowed(lines: Sequence[str], separator: str) -> bool:
@@ -47,116 +57,70 @@ def _has_swallowed(lines: Sequence[str], separator: str) -> bool:
     )
 
 
-class Aligned:
-    """Columns set apart by spaces. A cell may hold single spaces if two or more stand between the columns."""
-
-    def __init__(self, lines: Sequence[str]) -> None:
-        rows = [spans for spans in map(self._spans, lines) if any(is_value(text) for _, _, text in spans)]
-        self.width = max(Counter(map(len, rows)).items(), key=lambda item: item[0] * item[1], default=(1, 0))[0]
-        full = [row for row in rows if len(row) == self.width]
-        extents = [
-            (min(span[0] for span in column), max(span[1] for span in column)) for column in zip(*full, strict=True)
-        ]
-        is_aligned = all(left[1] < right[0] for left, right in pairwise(extents))
-        self._extents = extents if is_aligned else []
-
-    @staticmethod
-    def _cut(line: str, pattern: re.Pattern[str]) -> list[tuple[int, int, str]]:
-        line = line.expandtabs()
-        places = range(len(line) + 1) if line.isascii() else [0, *accumulate(map(width, line))]
-        return [(places[found.start()], places[found.end()], found[0]) for found in pattern.finditer(line)]
-
-    def _words(self, line: str) -> list[tuple[int, int, str]]:
-        """A unit in brackets stays with its name, and a time with its date."""
-        spans: list[tuple[int, int, str]] = []
-        for start, stop, text in self._cut(line, _WORDS):
-            is_next = bool(spans) and start == spans[-1][1] + 1
-            if is_next and (
-                (_BRACKETED.fullmatch(text) and not _BRACKETED.fullmatch(spans[-1][2]))
-                or (":" in text and is_value(f"{spans[-1][2]} {text}"))
-            ):
-                start, _, before = spans.pop()
-                text = f"{before} {text}"
-            spans.append((start, stop, text))
-        return spans
-
-    def _spans(self, line: str) -> list[tuple[int, int, str]]:
-        words, phrases = self._words(line), self._cut(line.replace("\t", "  "), _PHRASES)
-        if len(phrases) in (1, len(words)):
-            return words
-        spans = []
-        for start, stop, text in phrases:
-            inside = [word for word in words if start <= word[0] < stop]
-            spans += inside if inside and not any(is_text(word[2]) for word in inside) else [(start, stop, text)]
-        return spans
-
-    def __call__(self, line: str) -> list[str]:
-        if line.lstrip().startswith("#"):
-            words = self._words(line.replace("#", " ", 1))
-            return (
-                [text for _, _, text in words]
-                if len(words) == self.width and all(is_text(w[2]) for w in words)
-                else [line]
-            )
-        spans = next((s for s in (self._spans(line), self._words(line)) if len(s) == self.width), None)
-        if spans is not None:
-            return [text[1:-1].replace('""', '"') if text[0] == '"' == text[-1] else text for _, _, text in spans]
-        spans, cells = self._spans(line), [""] * self.width
-        if len(spans) > self.width and is_text(spans[0][2]) and is_text(spans[-1][2]):
-            return [line]  # a sentence
-        for start, stop, text in spans if self._extents and len(spans) < self.width else ():
-            place = max(
-                range(self.width), key=lambda i: min(stop, self._extents[i][1]) - max(start, self._extents[i][0])
-            )
-            cells[place] = f"{cells[place]} {text}".strip()
-        if any(cells) or len(spans) > self.width:
-            return [cell.strip('"') for cell in (cells if any(cells) else [text for _, _, text in spans])]
-        if all(is_text(span[2]) for span in spans) or matches(SUMMARY, spans[0][2]):
-            return [text.strip('"') for _, _, text in spans]
-        return ["NA"] * self.width  # nothing shows which cell is empty, so none can be used
+def _even_separator(lines: Sequence[str]) -> str | None:
+    """The only one that the header and each of the first rows have equally often, as when a program wrote them."""
+    top = lines[:12]
+    if len(top) < 3 or not any(map(str.isalpha, top[0])) or any("\t\t" in line or "，" in line for line in top):
+        return None
+    even = [sign for sign in "\t;|," if sign in top[0] and len({line.count(sign) for line in top}) == 1]
+    return even[0] if len(even) == 1 and not re.match(COMMENT, top[0]) else None
 
 
-def _merit(rows: Sequence[Sequence[str]]) -> float:
+def _table_lines(lines: Sequence[str], is_headed: bool) -> list[str]:
+    """A run of lines with digits, under the line that may be its header. Comments and blank lines are passed over."""
+    runs: list[list[str]] = [[]]
+    for line in (line[:2000] for line in lines if line.strip() and not re.match(COMMENT, line)):
+        if re.search(r"\d", line):
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+    if is_headed and (first := next((run for run in runs if len(run) > 2), None)):
+        return first
+    longest = max(runs, key=lambda run: max(Counter(len(line.split()) for line in run).values(), default=0))
+    return longest if len(longest) > 1 else [line for run in runs for line in run] or list(lines)
+
+
+def _best_separator(lines: Sequence[str]) -> str:
+    """A space stands for columns set apart by spaces."""
+    lines = [*lines[:30], *lines[30::9]]
+    merits = {}
+    for separator in (sign for sign in _SEPARATORS if any(sign in line for line in lines)):
+        try:
+            rows = [row for _, row in Cutter(lines, separator).rows(lines, 1)]
+        except DataError:  # that is reported later, if this is the separator
+            rows = [line.split(separator) for line in lines]
+        merits[separator] = _merit(rows) or 1e-6 * sum(separator in line for line in lines)
+    if "\t" in merits and _are_tabs_padding(lines):
+        del merits["\t"]
+    spaced = [line.rstrip() for line in lines if len(line.split()) > 1]
+    is_tabbed = "\t" in merits and 2 * sum("\t" in line for line in spaced) > len(spaced)  # which beats spaces
+    if max(merits.values(), default=0.0) < 1.6 and not is_tabbed:
+        if spaced:
+            merits[" "] = _merit([*map(Aligned(lines), lines)])
+        merits[_ONE_COLUMN] = _merit([[line.strip().strip('"')] for line in lines]) + 1e-7
+    return max(merits, key=merits.__getitem__)
+
+
+def _merit(rows: Sequence[Row]) -> float:
     """The share of the rows' digits that end up in well-formed values, with credit for a header of the same width."""
-    rows = [[cell.strip() for cell in row] for row in rows]
     data = [row for row in rows if any(map(is_value, row))]
     if not data:
         return 0.0
     common, count = Counter(map(len, data)).most_common(1)[0]
     digits = [(sum(map(str.isdigit, cell)), is_value(cell)) for row in rows for cell in row]
     share = sum(number for number, is_good in digits if is_good) / sum(number for number, _ in digits)
-    has_header = any(
-        len(row) == common and row[-1:] and is_text(row[-1]) and not is_value(row[0])
-        for row in rows[: rows.index(data[0]) + 1] or rows
-    )
-    if common == 1:
-        has_header = has_header and not any(
-            re.search(r"[,;\t，]|\s\s", row[0]) for row in rows if row and is_text(row[0])
-        )
-    return share + 0.3 * count / len(data) + 0.25 * has_header + 0.1 * (common > 1)
+    above = [row for row in rows[: rows.index(data[0]) + 1] if row]
+    has_header = any(len(row) == common and is_text(row[-1]) and not is_value(row[0]) for row in above)
+    if common == 1 and any(re.search(r"[,;\t，]|\s\s", row[0]) for row in rows if row and is_text(row[0])):
+        has_header = False
+    return share + 0.3 * count / len(data) + (0.25 if has_header else 0) + (0.1 if common > 1 else 0)
 
 
-def _is_tabbed(lines: Sequence[str]) -> bool:
-    """Whether most lines have the same number of tabs, with never two values between them."""
-    tabs, count = Counter(line.count("\t") for line in lines).most_common(1)[0]
-    rows = [line.split("\t") for line in lines if line.count("\t") == tabs]
-    cells = (cell.strip() for row in rows for cell in row)
-    is_crowded = any(sum(map(is_value, cell.split())) > 1 and not is_value(cell) for cell in cells)
-    return tabs > 0 and 2 * count > len(lines) and all(rows[0][1:]) and not is_crowded
-
-
-def find_separator(lines: Sequence[str]) -> str:
-    """A space stands for columns set apart by spaces."""
-    lines = [line[:2000] for line in (*lines[:60], *lines[60:400:17]) if line.strip()]
-    merits = {}
-    for separator in "\t;；|," + WIDE_COMMA:
-        if any(separator in line for line in lines):
-            try:
-                rows = delimited(lines, separator)[0]
-            except DataError:  # that is reported later, if this is the separator
-                rows = [line.split(separator) for line in lines]
-            merits[separator] = _merit(rows) or 1e-6 * sum(separator in line for line in lines)
-    if max(merits.values(), default=0.0) < 1.6 and not ("\t" in merits and _is_tabbed(lines)):
-        merits[" "] = _merit([*map(Aligned(lines), lines)]) * any(len(line.split()) > 1 for line in lines)
-        merits["\x1f"] = _merit([[line.strip().strip('"')] for line in lines]) + 1e-7  # one column
-    return max(merits, key=merits.__getitem__)
+def _are_tabs_padding(lines: Sequence[str]) -> bool:
+    """Whether spaces stand between values too, or the fullest rows have their cells after different numbers of tabs."""
+    rows = [[cell.strip() for cell in line.split("\t")] for line in lines]
+    spaced = (cell for row in rows for cell in row if " " in cell and not is_value(cell))
+    patterns = [tuple(index for index, cell in enumerate(row) if cell) for row in rows]
+    fullest = [pattern for pattern in patterns if len(pattern) == max(map(len, patterns))]
+    is_shifted = 2 * len(fullest) > len(rows) and len(set(fullest)) > 1
+    return is_shifted or any(all(map(is_value, cell.split())) for cell in spaced)

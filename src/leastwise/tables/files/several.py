@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -19,7 +20,7 @@ from leastwise.tables.files.table import FileTable
 from leastwise.tables.files.text import cut_short
 from leastwise.tables.joining import joined_columns, joined_findings, require_same_scales, without_lines
 from leastwise.tables.origin import Origin, Origins, naming
-from leastwise.tables.table import Table
+from leastwise.tables.table import Table, faced
 
 MOST_HELD_BYTES = 1 << 25
 
@@ -30,7 +31,9 @@ def matching(pattern: str) -> Origins:
     def counted(name: str) -> list[Any]:
         return [int(part) if index % 2 else part for index, part in enumerate(re.split("([0-9]+)", name))]
 
-    names = [pattern] if os.path.exists(pattern) else filter(os.path.isfile, glob.glob(pattern, recursive=True))
+    folder = next(parent for parent in Path(pattern).parents if parent.is_dir())  # its name is no pattern
+    escaped = os.path.join(glob.escape(str(folder)), Path(pattern).relative_to(folder))
+    names = [pattern] if os.path.exists(pattern) else filter(os.path.isfile, glob.glob(escaped, recursive=True))
     origins = Origins(pattern)
     origins.files = [Origin(os.path.abspath(name)) for name in sorted(names, key=counted)]
     if not origins.files:
@@ -58,9 +61,18 @@ class Several(Table):
     path: Origins
 
     def __init__(self, origins: Origins, open_one: Callable[[str], Table]) -> None:
-        self.path, self.openers = origins, [partial(open_one, file) for file in origins.files]
+        self.path = origins
+        self._open_one = open_one
+        self.openers = [partial(open_one, file) for file in origins.files]
         self._first = self.openers[0]()
-        self.names, self.implicit = self._first.names, self._first.implicit
+        self.names = self._first.names
+        self.implicit = self._first.implicit
+
+    def facing(self, formula: str) -> Table:
+        """Each file finds its own header."""
+        table = Several(self.path, partial(faced, formula, self._open_one))
+        table.reopen = self.reopen and partial(faced, formula, self.reopen)
+        return table
 
     @property
     def head(self) -> Table:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -16,19 +17,24 @@ from leastwise.base.text import say
 from leastwise.tables import cells
 from leastwise.tables.cells import Style, without_marks
 from leastwise.tables.files.parts import Part, line_numbers
+from leastwise.tables.numbering import numbered
 from leastwise.tables.numerals import Ambiguous, first_index
 from leastwise.tables.series import from_polars, to_series
 from leastwise.tables.table import Lines, Table
-from leastwise.tables.vocabulary import is_label
+from leastwise.tables.vocabulary import UNCALCULATED, is_label
 
 
 class TextTable(Table):
     """Parts whose columns are text, or numbers where every cell of the part was plainly one."""
 
     owned = True
+    _is_stacked = False
 
     def __init__(self, parts: Sequence[Part], names: Sequence[str], style: Style, has_lines: bool = True) -> None:
-        self._parts, self.names, self._style, self._has_lines = parts, tuple(names), style, has_lines
+        self._parts = parts
+        self.names = tuple(names)
+        self._style = style
+        self._has_lines = has_lines
         self._decisions: dict[str, dict[str, str]] = {}
 
     @classmethod
@@ -44,37 +50,35 @@ class TextTable(Table):
     def lines(self) -> Lines | None:  # type: ignore[override]
         if not self._has_lines:
             return None
-        first, last = (
-            (int(part.lines[end]) for end, part in ((0, self._filled[0]), (-1, self._filled[-1])))
-            if self.length
-            else (0, -1)
-        )
-        if last - first + 1 == self.length and not self._is_stacked:
-            return range(first, last + 1)
+        lines = [part.lines for part in self._parts if part.cells.height]
+        if lines and lines[-1][-1] - lines[0][0] + 1 == self.length and not self._is_stacked:
+            return range(int(lines[0][0]), int(lines[-1][-1]) + 1)
         return np.concatenate([line_numbers(part.lines) for part in self._parts])
-
-    @property
-    def _filled(self) -> list[Part]:
-        return [part for part in self._parts if part.cells.height]
-
-    _is_stacked = False
 
     def _position(self, name: str) -> int:
         return self.names.index(name)
 
-    def _pieces(self, name: str, as_text: bool) -> list[pl.Series]:
-        pieces = [part.cells.to_series(self._position(name)) for part in self._parts]
-        return [piece.cast(pl.String) if piece.dtype == pl.Categorical else piece for piece in pieces]
+    def _pieces(self, name: str) -> list[pl.Series]:
+        return [part.cells.to_series(self._position(name)) for part in self._parts]
+
+    def _spelt(self, name: str) -> pl.Series:
+        return pl.concat([piece.cast(pl.String) for piece in self._pieces(name)])
+
+    def _numbers(self, name: str) -> pl.Series | None:
+        """The cells that a workbook holds as numbers; null for its others."""
+        return None
 
     def _text_column(self, name: str) -> Column:
         """Each distinct cell is tidied once."""
-        pieces = self._pieces(name, True)
-        raw = cells.categories(name, pl.concat([piece.cast(pl.String) for piece in pieces]))
+        pieces = self._pieces(name)
+        if all(piece.dtype == pl.Int64 and not piece.has_nulls() for piece in pieces) and self.length:
+            codes, levels = numbered(pl.concat(pieces).to_numpy())  # far quicker than telling their texts apart
+            return Column(name, "category", codes, None, tuple(map(str, levels.tolist())))
+        raw = cells.categories(name, self._spelt(name))
         if len(raw.levels) < 2000 and all(is_label(level) for level in raw.levels) and not self._style.missing:
             return raw
-        tidy = self._categories(
-            name, without_marks(pl.Series([*raw.levels, None], dtype=pl.String), self._style.missing), raw
-        )
+        texts = without_marks(pl.Series([*raw.levels, None], dtype=pl.String), self._style.missing)
+        tidy = self._categories(name, texts, raw)
         return tidy.only(raw.values if raw.missing is None else np.where(raw.missing, -1, raw.values))
 
     def _categories(self, name: str, texts: pl.Series, raw: Column | None = None) -> Column:
@@ -89,7 +93,7 @@ class TextTable(Table):
         return cells.categories(name, texts)
 
     def spelt(self, name: str) -> pl.Series:
-        return pl.concat([piece.cast(pl.String) for piece in self._pieces(name, True)]).str.strip_chars().alias(name)
+        return self._spelt(name).str.strip_chars().alias(name)
 
     def original(self, name: str) -> pl.Series:
         """Numbers become numbers again, unless that would change how a label reads."""
@@ -105,10 +109,10 @@ class TextTable(Table):
 
     def keys_among(self, names: Sequence[str]) -> frozenset[str]:
         def is_key(name: str) -> bool:
-            first = self._pieces(name, False)[0]
-            if first.dtype != pl.String or (len(first) and is_label(first[0] or "")):
+            pieces = [piece for piece in self._pieces(name) if piece.dtype == pl.String]
+            if not pieces or is_label(pieces[0].first() or ""):  # type: ignore[arg-type]
                 return False
-            texts = without_marks(first).drop_nulls()
+            texts = without_marks(pl.concat(pieces)).drop_nulls()
             return bool(
                 texts.str.starts_with("0").any()
                 and texts.str.contains(r"^0\d+$").any()
@@ -121,33 +125,42 @@ class TextTable(Table):
         return keys
 
     def column(self, name: str, as_text: bool = False) -> Column:
+        pieces = self._pieces(name)
+        numbers = self._numbers(name)
+        if numbers is not None and (is_lacking := pieces[0] == UNCALCULATED).any():
+            raise DataError(
+                "In {place}, the column '{name}' has a formula that was never calculated. Open the workbook in a "
+                "spreadsheet program, recalculate it, and save it.",
+                place=self.place(first_index(is_lacking)),
+                name=name,
+            )
         if as_text:
             return self._text_column(name)
-        pieces, decisions = self._pieces(name, False), self._decisions.setdefault(name, {})
+        if numbers is not None and numbers.count():
+            pieces = _by_type(without_marks(pieces[0], self._style.missing), numbers)
+        return self._typed(name, pieces)
+
+    def _typed(self, name: str, pieces: Sequence[pl.Series]) -> Column:
+        decisions = self._decisions.setdefault(name, {})
         if len(kinds := {piece.dtype for piece in pieces}) == 1 and pl.String not in kinds and self.length:
             return from_polars(name, pl.concat(pieces, rechunk=self.start is not None))
         texts = pl.concat([pl.Series(dtype=pl.String), *(piece for piece in pieces if piece.dtype == pl.String)])
-        if len(texts) == self.length and (labels := cells.as_labels(name, texts, self._style.missing)):
+        is_text = len(texts) == self.length
+        if is_text and (labels := cells.as_labels(name, texts, self._style.missing)):
             return labels
         texts = without_marks(texts, self._style.missing)
-        # Where the rows that came as text stand among all.
-        places = (
-            None
-            if len(texts) == self.length
-            else np.flatnonzero(np.repeat([p.dtype == pl.String for p in pieces], [len(p) for p in pieces]))
-        )
+        places = np.flatnonzero(np.repeat([one.dtype == pl.String for one in pieces], list(map(len, pieces))))
         try:
             column = cells.typed(name, texts, self._style, decisions)
         except Ambiguous as doubt:
-            raise _ambiguous(
-                doubt.kind,
-                self.place(doubt.index if places is None else int(places[doubt.index])),
-                name,
-                texts[doubt.index],
-            ) from None
-        if column is None:
-            return self._categories(name, texts)
-        return column if places is None else _merged(column, texts, pieces, places)
+            raise _ambiguous(doubt.kind, self.place(int(places[doubt.index])), name, texts[doubt.index]) from None
+        if is_text:
+            return column or self._categories(name, texts)
+        if column is not None and column.kind != "number":  # then it is the numbers that are out of place
+            return self._typed(name, [self._spelt(name)])
+        return _merged(
+            column or cells.from_numbers(name, texts.clear(len(texts)).cast(pl.Float64), texts), texts, pieces, places
+        )
 
     def unreadable_advice(self, cell: str) -> str:
         return say("To leave such rows out, which can bias the fit, give {how}.", how=reading("missing", [cell]))
@@ -163,14 +176,25 @@ class TextTable(Table):
         return found + [note("read_as_missing", marks=self._style.missing)] * bool(self._style.missing)
 
 
+def _by_type(texts: pl.Series, numbers: pl.Series) -> list[pl.Series]:
+    """A workbook's column, cut into runs of text and runs of numbers."""
+    numbers = numbers.set(texts.is_null(), None)
+    whole = texts.set(numbers.is_null(), None).cast(pl.Int64, strict=False)
+    numbers = whole if whole.count() == numbers.count() and (whole == numbers).all() else numbers
+    is_text = (numbers.is_null() & texts.is_not_null()).to_numpy()
+    cuts = [0, *(np.flatnonzero(np.diff(is_text)) + 1).tolist(), len(texts)]
+    return [(texts if is_text[start] else numbers)[start:stop] for start, stop in pairwise(cuts)]
+
+
 def _merged(column: Column, texts: pl.Series, pieces: Sequence[pl.Series], places: Ints) -> Column:
     """The column that the text made, with the parts that came as numbers put in between."""
-    kind = next(piece.dtype for piece in pieces if piece.dtype != pl.String)
-    kind = kind if column.values.dtype.kind == "i" or not texts.count() else pl.Float64()
-    own, done, chunks = to_series(column).cast(kind), 0, []
+    is_whole = (column.values.dtype.kind == "i" or not texts.count()) and all(one.dtype != pl.Float64 for one in pieces)
+    kind = pl.Int64 if is_whole else pl.Float64
+    own = to_series(column).cast(kind)
+    chunks = []
     for piece in pieces:
-        chunks.append(own.slice(done, len(piece)) if piece.dtype == pl.String else piece.cast(kind))
-        done += len(piece) * (piece.dtype == pl.String)
+        chunks.append(own.head(len(piece)) if piece.dtype == pl.String else piece.cast(kind))
+        own = own.slice(len(piece)) if piece.dtype == pl.String else own
     merged = from_polars(column.name, pl.concat(chunks, rechunk=False))
     if column.unreadable is None:
         return merged

@@ -1,241 +1,178 @@
-"""Taking out the rows of a table that are not data: blank rows, repeated headers, totals, and notes."""
+"""Telling the rows of a table from what stands among and below them: comments, notes, totals and other blocks."""
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 import polars as pl
 
 from leastwise.base.advice import reading
-from leastwise.base.arrays import Floats, Ints, Mask
 from leastwise.base.errors import DataError
-from leastwise.tables.cells import Style, without_marks
-from leastwise.tables.files.layout import Layout, Row, is_comment, is_rule
-from leastwise.tables.files.parts import Part
-from leastwise.tables.numerals import Ambiguous, read_numerals
-from leastwise.tables.vocabulary import ISO_TIME, SUMMARY, TOTAL, VALUE, is_text, is_value, matches
+from leastwise.tables import vocabulary as words
+from leastwise.tables.cells import Style
+from leastwise.tables.files.layout import Layout, are_alike, is_data, is_header
+from leastwise.tables.files.parts import Part, Row
+from leastwise.tables.files.totals import Totals
+from leastwise.tables.vocabulary import is_comment, is_rule, is_value, is_word, matches
 
-_LAST_ROWS = 40
 _PLAIN = r"^(?:-?[0-9]*[.,]?[0-9]+|[0-9]{4}-[0-9]{2}-[0-9]{2}[ T0-9:.Z]*)$"
 
 
 class Tidier:
-    """Takes the parts in order. `skipped` has the lines that were left out, by the reason."""
+    """Takes the parts in order. `skipped` has the lines that were left out, by the reason.
+
+    Only a row whose first numeric cell is no value, or whose label is special, is looked at by itself.
+    """
 
     def __init__(self, layout: Layout, style: Style) -> None:
-        self._layout, self._style = layout, style
-        self._labels = [index for index in layout.columns if index not in layout.numeric]
-        self._is_whole = True  # whether a part is the whole table
+        self._layout = layout
+        self._labels = sorted(set(layout.columns) - set(layout.numeric))
+        self._markers = marker_columns(layout)[1:] if layout.numeric else self._labels[:1]
+        self._totals = Totals(layout.numeric, style)
+        self._recent = [layout.first_line - 2, layout.first_line - 1]  # the lines of the last two rows
+        self._end: tuple[int, str] | None = None  # the line and the words that ended the table's block
+        self._is_closed = False  # whether what follows is surely something else
         self.skipped: dict[str, list[int]] = {}
 
     def __call__(self, part: Part, is_last: bool) -> Part:
-        needed = [str(index) for index in range(max(self._layout.columns) + 1)]
-        if lacking := needed[part.cells.width :]:
-            part = part._replace(cells=part.cells.with_columns(pl.lit(None, pl.String).alias(name) for name in lacking))
-        cells, keep = part.cells, ~self._blank(part.cells)
-        reasons = {
-            index: reason for index in self._suspects(cells, keep) if (reason := self._judge(_row(cells, index)))
-        }
-        if is_last:
-            self._judge_ending(cells, keep, reasons)
-        keep[list(reasons)] = False
-        self._judge_totals(cells, keep, reasons, is_last)
-        for index, reason in sorted(reasons.items()):
-            keep[index] = False
-            if reason != "rule":
-                self.skipped.setdefault(reason, []).append(int(part.lines[index]))
-        part, self._is_whole = part.only(keep), False
-        self._refuse_long_rows(part)
-        return Part(pl.DataFrame([*map(part.cells.to_series, self._layout.columns)]), part.lines)
-
-    def _blank(self, cells: pl.DataFrame) -> Mask:
-        columns = [cells.to_series(index) for index in self._layout.columns]
-        if any(column.dtype != pl.String and not column.has_nulls() for column in columns):
-            return np.zeros(cells.height, bool)
-        empty = [
-            column.is_null() if column.dtype != pl.String else column.fill_null("").str.strip_chars() == ""
-            for column in columns
-        ]
-        return pl.DataFrame(empty).select(pl.all_horizontal(pl.all())).to_series().to_numpy(writable=True)
-
-    def _suspects(self, cells: pl.DataFrame, keep: Mask) -> list[int]:
-        """Rows with text where a number belongs, or with no number at all."""
-        columns = [cells.to_series(index) for index in self._layout.numeric]
-        if all(column.dtype != pl.String for column in columns) and not all(column.has_nulls() for column in columns):
-            return []
-        odd, lacking = np.zeros(cells.height, bool), np.full(cells.height, bool(columns))
-        for column in columns:
-            if column.dtype == pl.String:
-                is_odd = ~column.str.contains(_PLAIN).fill_null(False)
-                if is_odd.any():
-                    if is_odd.sum() > 50:  # a few are quicker to judge one by one than the pattern is to compile
-                        is_odd &= ~column.str.strip_chars().str.contains(VALUE).fill_null(False)
-                    odd |= (is_odd & without_marks(column).is_not_null()).to_numpy()
-                lacking &= is_odd.to_numpy()
+        part = self._without_blank_rows(part)
+        height = part.cells.height
+        suspects, summaries = self._suspects(part)
+        keep = np.ones(height, bool)
+        start = 0
+        for number, index in enumerate([*suspects, height]):
+            if self._end:
+                keep[start:index] = False
+                self._pass_below(part, range(start, index), *self._end)
             else:
-                lacking &= column.has_nulls() and column.is_null().to_numpy()
-        return np.flatnonzero((odd | lacking) & keep).tolist()
+                self._recent = [*self._recent, *map(int, part.lines[max(start, index - 2) : index])][-2:]
+            is_trailing = is_last and height - index == len(suspects) - number
+            if index < height and (reason := self._judge(part.row(index), int(part.lines[index]), is_trailing)):
+                keep[index] = False
+                self.skipped.setdefault(reason, []).append(int(part.lines[index]))
+            start = index + 1
+        labels = {int(part.lines[index]): label for index, label in summaries.items() if keep[index]}
+        part = part.only(keep)
+        if totals := self._totals.among(part, labels, is_last):
+            self.skipped.setdefault("summary", []).extend(int(part.lines[index]) for index in totals)
+            part = part.only(np.isin(np.arange(part.cells.height), totals, invert=True))
+        self.skipped.pop("rule", None)
+        self._refuse_slipped_rows(part)
+        return part
 
-    def _judge(self, row: Row) -> str | None:
+    def _without_blank_rows(self, part: Part) -> Part:
+        """Those that are blank where the table's columns are. A part that came as numbers has none."""
+        is_blank = None
+        for column in map(part.cells.to_series, [*self._layout.numeric, *self._labels]):
+            if column.dtype != pl.String:
+                return part
+            is_empty = column.fill_null("").str.strip_chars() == ""
+            is_blank = is_empty if is_blank is None else is_blank & is_empty
+            if not is_blank.any():
+                return part
+        return part if is_blank is None else part.only(~is_blank.to_numpy())
+
+    def _suspects(self, part: Part) -> tuple[list[int], dict[int, str]]:
+        """The rows that may not be data; and those with a label such as Total, with that label."""
+        rows: set[int] = set()
+        summaries: dict[int, str] = {}
+        for first in map(part.cells.to_series, self._layout.numeric[:1]):
+            if first.dtype == pl.String:
+                odd = (~first.str.contains(_PLAIN).fill_null(False)).arg_true()
+                if len(odd) > 50:  # a few are quicker to judge one by one than the pattern is to compile
+                    odd = odd.filter(~first.gather(odd).str.strip_chars().str.contains(words.VALUE).fill_null(False))
+                rows.update(odd)
+            elif first.has_nulls():
+                typed = [part.cells.to_series(index).name for index in self._layout.numeric[:8]]
+                rows.update(part.cells.select(pl.all_horizontal(pl.col(typed).is_null())).to_series().arg_true())
+        for index in self._markers:
+            column = part.cells.to_series(index)
+            names = [heading[index] for heading in self._layout.headings[:1]]
+            distinct = column if len(column) < 500 else column.unique()
+            if len(distinct) >= 500:
+                is_special = distinct.str.strip_chars().str.contains(f"(?:{words.SUMMARY})|{words.COMMENT}")
+                distinct = distinct.filter(is_special | distinct.is_in(names))
+            texts = set(distinct.to_list()) - {None}
+            if found := [text for text in texts if text in names or matches(words.COMMENT, text[:9])]:
+                rows.update(column.is_in(found).arg_true())
+            if found := [text for text in texts if matches(words.SUMMARY, text.strip())]:
+                summaries |= {row: column[row].strip() for row in column.is_in(found).arg_true()}
+        return sorted(rows), summaries
+
+    def _judge(self, row: Row, line: int, is_trailing: bool) -> str | None:
+        """Why a row is left out, if it is."""
         layout = self._layout
+        row += [""] * (layout.columns[-1] + 1 - len(row))
+        cells = [row[index] for index in layout.columns]
         if is_rule(row):
             return "rule"
-        if layout.header and all(row[i] == layout.header[i] for i in layout.numeric):
+        if any(cells == [heading[index] for index in layout.columns] for heading in layout.headings):
+            self._end = None
+            self._is_closed = False
+            self._recent = [line - 1, line]
             return "header"
-        if any(matches(SUMMARY, row[i]) for i in layout.numeric[:1]):
+        if is_comment(row) or (0 in layout.numeric and matches(r"^#\d", row[0])):
+            self._recent = [one + 1 for one in self._recent]
+            return "note"
+        if not layout.numeric:
+            return None
+        lead = next((index for index in layout.columns if row[index]), layout.numeric[0])
+        if not self._end and matches(words.SUMMARY, row[layout.numeric[0]]):
             return "summary"
-        return "note" if is_comment(row) and not all(is_value(row[i]) for i in layout.numeric) else None
+        filled = sum(map(bool, cells))
+        values = sum(is_value(row[index]) for index in layout.numeric)
+        is_words = is_word(row[lead]) and not any(matches(words.NO_RESULT, cell) for cell in cells)
+        is_misplaced = is_word(row[layout.numeric[0]])  # words where the numbers start
+        is_apart = line - self._recent[1] > self._recent[1] - self._recent[0]  # double spacing sets nothing apart
+        is_heading = filled == 1 and matches(words.RESULTS, row[lead])
+        if self._end or is_heading or (is_words and is_apart and (is_misplaced or filled == 1)):
+            self._end = self._end or (line, ", ".join(filter(None, cells)))
+            if is_heading or (filled > 1 and is_header(row, layout.numeric)):
+                self._is_closed = not any(are_alike(header, row, layout.numeric) for header in layout.headings[:1])
+            return "below"
+        self._recent = [self._recent[1], line]
+        is_alone = filled == 1 < len(cells) and is_misplaced
+        is_footnote = is_trailing and values < 2 and (is_misplaced or filled == 1) and re.search(words.PROSE, row[lead])
+        return "note" if is_words and (is_alone or is_footnote) else None
 
-    def _judge_ending(self, cells: pl.DataFrame, keep: Mask, reasons: dict[int, str]) -> None:
-        """Going up from the end, for as long as the rows are not data."""
-        numeric, start = self._layout.numeric, max(0, cells.height - _LAST_ROWS)
-        ending = [index for index in range(start, cells.height) if keep[index]]
-
-        def is_mostly_numbers(row: Row) -> bool:
-            return 2 * sum(is_value(row[i]) for i in numeric) > len(numeric)
-
-        def is_data(row: Row) -> bool:
-            return is_mostly_numbers(row) and not any(is_text(row[i]) for i in numeric)
-
-        last = next(
-            (i for i in reversed(ending) if is_data(row := _row(cells, i)) and not self._summary_label(row)), None
-        )
-        if last is None or not numeric:
-            return
-        for index in (index for index in ending if index > last and index not in reasons):
-            row, is_apart = _row(cells, index), not keep[last:index].all() or any(last < i < index for i in reasons)
-            filled, texts = [cell for cell in row if cell], [cell for cell in row if is_text(cell)]
-            is_prose = any(re.search(r"\S\s+\S+\s+\S|[:：=]|^\*|[\u4e00-\u9fff]{5}", cell) for cell in texts[:1])
-            in_number = bool(texts) and any(row[i] == texts[0] == filled[0] for i in numeric)
-            if self._summary_label(row):
-                continue
-            if (
-                (texts and not is_data(row) and is_apart)
-                or (is_prose and not is_mostly_numbers(row))
-                or (in_number and len(filled) == 1 < len(numeric))
-            ):
-                reasons[index] = "note"
-
-    def _summary_label(self, row: Row) -> str | None:
-        return next((row[i] for i in self._labels if matches(SUMMARY, row[i])), None)
-
-    def _judge_totals(self, cells: pl.DataFrame, keep: Mask, reasons: dict[int, str], is_last: bool) -> None:
-        """A category may well be called "max" or "total", so a label counts only at the end, or if the sums
-        bear it out.
-        """
-        labelled = np.zeros(cells.height, bool)
-        for index in self._labels:
-            column = cells.to_series(index)
-            distinct = column if len(column) < 500 else column.unique().cast(pl.String)
-            if len(distinct) < 500:  # too few to repay compiling the pattern
-                found = [text for text in set(distinct.to_list()) if text and matches(SUMMARY, text.strip())]
-            else:
-                found = distinct.filter(distinct.str.strip_chars().str.contains(SUMMARY)).unique().to_list()
-            labelled |= bool(found) and column.is_in(found).fill_null(False).to_numpy()
-        places, data = (
-            np.flatnonzero(labelled & keep),
-            np.flatnonzero(keep & ~labelled) if is_last or labelled.any() else None,
-        )
-        if data is None or not len(data) or not self._layout.numeric:
-            return
-        values = _Values(cells, self._layout.numeric, self._style, keep)
-        names = [str(self._summary_label(_row(cells, int(index)))).casefold() for index in places[:5000]]
-        is_closing = is_last and any(
-            index > data[-1] and matches(TOTAL, name) for index, name in zip(places, names, strict=False)
-        )
-        previous = -1
-        for index, name in zip(places.tolist(), names, strict=False):
-            since, above = data[(previous < data) & (data < index)], data[data < index]
-            is_borne_out = matches(TOTAL, name) and (
-                values.summarised(index, since, 2) or values.summarised(index, above, 2)
-            )
-            is_alone = (
-                index > data[-1]
-                and is_last
-                and names.count(name) == 1
-                and (is_closing or not keep[data[-1] : index].all())
-            )
-            if is_borne_out or is_alone or (reasons.get(index - 1) == "summary" and not matches(TOTAL, name)):
-                reasons[index], previous = "summary", index
-        if is_last and self._is_whole:
-            self._judge_unlabelled(cells, values, data, keep, reasons)
-
-    def _judge_unlabelled(
-        self, cells: pl.DataFrame, values: _Values, data: Ints, keep: Mask, reasons: dict[int, str]
-    ) -> None:
-        for count in (2, 1):
-            last, above = data[-count:].tolist(), data[:-count]
-            if len(above) >= 3:
-                is_marked = not keep[above[-1] : last[0]].all() or any(
-                    not _row(cells, last[0])[i] for i in self._layout.columns
-                )
-                if all(
-                    values.summarised(index, above, 1 if is_marked else len(self._layout.numeric), is_marked)
-                    for index in last
-                ):
-                    reasons |= dict.fromkeys(last, "summary")
-                    return
-
-    def _refuse_long_rows(self, part: Part) -> None:
-        """A remark beside a row is harmless, but a further number shows that the cells have slipped."""
-        for column in part.cells.get_columns()[self._layout.width or part.cells.width :]:
-            if (is_filled := column.fill_null("") != "").any() and (
-                slipped := is_filled & column.str.contains(VALUE)
-            ).any():
+    def _pass_below(self, part: Part, rows: range, end: int, text: str) -> None:
+        """Rows like the table's own, with nothing but a remark to set them off, may be neither fitted nor dropped."""
+        self.skipped.setdefault("below", []).extend(map(int, part.lines[rows.start : rows.stop]))
+        for index in () if self._is_closed else rows:
+            row = part.row(index)
+            if is_data(row, self._layout.numeric) and not any(row[self._layout.width :]):
                 raise DataError(
-                    "Line {line} has more cells than the header. Put quotes around a cell that holds the separator, or "
-                    "choose the columns with {how}.",
-                    line=int(part.lines[int(slipped.arg_true()[0])]),
-                    how=reading("range", "A:B"),
+                    "The table is broken off in line {line} by '{text}', and rows like its own follow. If they belong "
+                    "to it, give them the same header, or start that line with #. If not, give {how}.",
+                    line=end,
+                    text=text,
+                    how=reading("range", f"1:{end - 1}"),
                 )
 
-
-class _Values:
-    """The numeric columns, read roughly."""
-
-    def __init__(self, cells: pl.DataFrame, numeric: list[int], style: Style, keep: Mask) -> None:
-        self._columns, self._style, self._keep = [cells.to_series(index) for index in numeric], style, keep
-        self._read: dict[int, Floats] = {}
-
-    def _numbers(self, index: int) -> Floats:
-        if index not in self._read:
-            self._read[index] = self._typed(self._columns[index]).cast(pl.Float64).to_numpy()
-        return self._read[index]
-
-    def _typed(self, column: pl.Series) -> pl.Series:
-        if column.dtype != pl.String:
-            return column
-        if not re.fullmatch(ISO_TIME, column[int(self._keep.argmax())] or ""):
-            with suppress(Ambiguous):
-                texts = without_marks(column).set(pl.Series(~self._keep), None)
-                return read_numerals(texts, self._style.decimal, self._style.elsewhere, False).values
-        return pl.repeat(None, len(column), eager=True)
-
-    def summarised(self, row: int, rows: Ints, least: int, or_mean: bool = True) -> bool:
-        """Whether a row's numbers are the sums, or the means, of other rows, to the digits that it shows."""
-        if len(rows) < 2:
-            return False
-
-        def agrees(value: float, others: Floats, summary: Callable[[Floats], float]) -> bool | None:
-            """None for a column that cannot tell."""
-            if not len(others := others[np.isfinite(others)]) or others.min() == others.max():
-                return None
-            decimals = len(np.format_float_positional(value).partition(".")[2])
-            slack = min(0.51 * 10.0**-decimals, 0.05 * others.std()) if or_mean else 0.0
-            return bool(abs(summary(others) - value) <= slack + 1e-9 * abs(value))
-
-        for summary in (np.sum, np.mean)[: 1 + or_mean]:
-            verdicts = []
-            for values in (one for one in map(self._numbers, range(len(self._columns))) if np.isfinite(one[row])):
-                verdicts.append(agrees(values[row], values[rows], summary))
-                if verdicts[-1] is False:
-                    break
-            else:
-                if verdicts.count(True) + or_mean > 1 and (or_mean or len(verdicts) >= least):
-                    return True
-        return False
+    def _refuse_slipped_rows(self, part: Part) -> None:
+        """A remark beside a row is harmless, but a cell of the wrong kind shows that the cells have slipped."""
+        layout = self._layout
+        columns = part.cells.get_columns()
+        last = columns[layout.columns[-1]]
+        endings = [cell for row in layout.rows for cell in row[layout.columns[-1] :][:1]]
+        ends_in_label = bool(layout.numeric) and 2 * sum(map(is_value, endings)) < len(layout.rows)
+        for position, extra in enumerate((one.cast(pl.String) for one in columns[layout.width :]), layout.width):
+            is_usual = any(len(row) > position for row in layout.rows[:2])  # as when a separator ends each row
+            for index in (extra != "" if is_usual else extra.is_not_null()).arg_true():
+                cells = [*extra[index].split("\n"), str(last[index]) if ends_in_label else ""]
+                if any(is_value(cell.strip()) for cell in cells):
+                    raise DataError(
+                        "Line {line} has more cells than the header. Put quotes around a cell that holds the "
+                        "separator, or choose the columns with {how}.",
+                        line=int(part.lines[index]),
+                        how=reading("range", "A:B"),
+                    )
+        if ends_in_label and last.dtype == columns[layout.numeric[-1]].dtype == pl.String and last.has_nulls():
+            labels = [text for text in last.drop_nulls().unique().head(1000) if is_word(text)]
+            for index in (last.is_null() & columns[layout.numeric[-1]].is_in(labels)).arg_true():
+                raise DataError("Line {line} lacks a cell, so the others have slipped.", line=int(part.lines[index]))
 
 
-def _row(cells: pl.DataFrame, index: int) -> Row:
-    return ["" if cell is None else str(cell).strip() for cell in cells.row(index)]
+def marker_columns(layout: Layout) -> list[int]:
+    """The columns that show whether a row is data: the first numeric one, and the first labels."""
+    labels = sorted(set(layout.columns) - set(layout.numeric))
+    return [*layout.numeric[:1], *labels[:2]]

@@ -1,11 +1,12 @@
 """Sheets of xlsx, xls and ods files."""
 
 import io
-import re
-import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 import polars as pl
@@ -14,80 +15,146 @@ from leastwise.base.errors import DataError
 from leastwise.base.names import match
 from leastwise.base.records import note
 from leastwise.base.text import quoted, suggestion
+from leastwise.tables.files.grid import Grid
+from leastwise.tables.files.ods import ods_grid, ods_sheets
 from leastwise.tables.files.options import ReadOptions
-from leastwise.tables.files.parts import Part, Sheet
+from leastwise.tables.files.parts import Sheet, require_size
+from leastwise.tables.files.xlsx import Survey
+from leastwise.tables.vocabulary import UNCALCULATED
 
 MOST_UNPACKED_BYTES = 1 << 30
-_MOST_CELLS = 200_000_000  # in the rectangle that a sheet spans, all of which the library would hold
+_MOST_EMPTY_CELLS = 1_000_000  # that the library is allowed to hold
+_DAY = 86_400_000  # in milliseconds
 
 
-def open_workbook(content: bytes, options: ReadOptions) -> list[Callable[[], Sheet]]:
-    """The sheet asked for, or all the visible ones."""
-    import fastexcel
+class Workbook:
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+        self._grids: dict[str, Grid] = {}
+        self._ods = {}
+        self._archive = ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
+        parts = self._archive.infolist() if self._archive else []
+        if sum(part.file_size for part in parts) > MOST_UNPACKED_BYTES:
+            raise DataError("Unpacked, the workbook is larger than the limit of 1 GB. Save the sheet as CSV.")
+        if self._archive and (damaged := self._archive.testzip()):
+            raise DataError("It is damaged: its part {name} does not match its checksum.", name=damaged)
+        self._parts = [part.filename for part in parts]
+        with _damage():
+            if self._archive and "content.xml" in self._parts:
+                self._ods = ods_sheets(self._archive.read("content.xml"))
+            self._names = list(self._ods) or _reader(content).sheet_names
 
-    if content.startswith(b"PK"):
-        _check_size(content)
-    try:
-        book = fastexcel.read_excel(content)
-    except fastexcel.FastExcelError:
-        raise DataError("It is not a workbook that can be opened. It may be damaged, or have a password.") from None
-    names, asked = book.sheet_names, options.sheet
-
-    def load(name: str) -> Sheet:
-        try:
-            texts, numbers = (
-                book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind) for kind in ("string", "float")
-            )
-            hidden = texts.visible != "visible" and asked is None
-            part = Part.of_rows([], []) if hidden else _as_text(texts, numbers)
-        except fastexcel.FastExcelError as error:
-            raise DataError(
-                "The sheet '{name}' is damaged: {reason}", name=name, reason=str(error).splitlines()[0]
-            ) from None
-        return Sheet(part, [note("read_sheet", name=name, count=len(names))] * (asked is None and len(names) > 1))
-
-    if asked is not None:
-        found = match(str(asked), names)
-        if found is None and not (str(asked).isdecimal() and 1 <= int(asked) <= len(names)):
+    def sheets(self, asked: str | int | None) -> list[Callable[[ReadOptions], Sheet]]:
+        """What opens the sheet asked for, or each one."""
+        if asked is None:
+            return [partial(self._sheet, name) for name in self._names]
+        numbered = {str(number): name for number, name in enumerate(self._names, 1)}
+        if not (found := match(str(asked), self._names) or numbered.get(str(asked))):
             raise DataError(
                 "There is no sheet '{name}'.{hint} The sheets are {known}.",
                 name=str(asked),
-                hint=suggestion(str(asked), names),
-                known=quoted(names),
+                hint=suggestion(str(asked), self._names),
+                known=quoted(self._names),
             )
-        names = [found or names[int(asked) - 1]]
-    return [partial(load, name) for name in names]
+        return [partial(self._sheet, found)]
+
+    def _sheet(self, name: str, options: ReadOptions) -> Sheet:
+        if name not in self._grids:
+            with _damage():
+                is_visible, grid = self._from_ods(name) if self._ods else self._from_excel(name, options)
+            if not is_visible and options.sheet is None:
+                raise DataError("It is empty.")
+            is_chosen = options.sheet is None and len(self._names) > 1
+            findings = [note("read_sheet", name=name, count=len(self._names))] if is_chosen else []
+            self._grids[name] = replace(grid, findings=findings)
+        return self._grids[name].within(options)
+
+    def _from_ods(self, name: str) -> tuple[bool, Grid]:
+        table, is_visible = self._ods[name]
+        return is_visible, ods_grid(table)
+
+    def _from_excel(self, name: str, options: ReadOptions) -> tuple[bool, Grid]:
+        survey = Survey(self._archive, name) if self._archive and "xl/workbook.xml" in self._parts else None
+        if not (survey and survey.count and self._archive):
+            is_visible, texts, numbers = _cells(self._content, name, options)
+            return is_visible, Grid(texts, numbers, np.arange(1, texts.height + 1))
+        require_size(len(survey.columns), len(survey.lines), survey.count)
+        lines = survey.lines.to_numpy()
+        is_sparse = lines[-1] * (survey.columns[-1] + 1) > survey.count + _MOST_EMPTY_CELLS
+        content = _with_part(self._archive, survey.path, survey.closed_up()) if is_sparse else self._content
+        is_visible, texts, numbers = _cells(content, name, options)
+        rows = pl.Series(np.arange(len(lines)) if is_sparse else lines - 1)
+        sources = dict(enumerate(survey.columns)) if is_sparse else {one: one for one in range(survey.columns[-1] + 1)}
+        uncalculated = survey.uncalculated()
+        cells = []
+        values = []
+        for source, column in sources.items():
+            is_lacking = pl.Series(np.isin(lines, uncalculated.get(column, [])))
+            text = texts.get_column(str(source), default=pl.Series(dtype=pl.String))
+            number = numbers.get_column(str(source), default=pl.Series(dtype=pl.Float64))
+            cells.append(text.gather(rows, null_on_oob=True).set(is_lacking, UNCALCULATED).alias(str(column)))
+            values.append(number.gather(rows, null_on_oob=True).set(is_lacking, None).alias(str(column)))
+        grid = Grid(pl.DataFrame(cells), pl.DataFrame(values), lines, survey.hidden())
+        return is_visible, grid.with_merges(survey.merges())
 
 
-def _check_size(content: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED_BYTES:
-            raise DataError("Unpacked, the workbook is larger than the limit of 1 GB. Save the sheet as CSV.")
+def _reader(content: bytes) -> Any:
+    import fastexcel
+
+    return fastexcel.read_excel(content)
+
+
+@contextmanager
+def _damage() -> Iterator[None]:
+    import fastexcel
+
+    try:
+        yield
+    except DataError:
+        raise
+    except fastexcel.FastExcelError, SyntaxError, KeyError, ValueError:  # the last three are from its XML
+        raise DataError("It is not a workbook that can be opened. It may be damaged, or have a password.") from None
+
+
+def _with_part(archive: ZipFile, path: str, content: bytes) -> bytes:
+    copy = io.BytesIO()
+    with ZipFile(copy, "w") as changed:
         for name in archive.namelist():
-            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                with archive.open(name) as sheet:
-                    corner = re.search(r'<dimension ref="\w+:([A-Z]{1,3}\d{1,7})"', sheet.read(4096).decode("latin-1"))
-                columns, lines = ReadOptions(range=f"A1:{corner[1] if corner else 'A1'}").window()
-                if columns.stop * len(lines) > _MOST_CELLS:
-                    raise DataError(
-                        "A sheet spans more than {most:,} cells. Delete what lies far from the table.", most=_MOST_CELLS
-                    )
+            changed.writestr(name, content if name == path else archive.read(name))
+    return copy.getvalue()
 
 
-def _as_text(texts: Any, numbers: Any) -> Part:
-    """The library's own text for a number has only nine decimals."""
-    first = texts.selected_columns[0].absolute_index if texts.selected_columns else 0
-    columns = [pl.Series([None] * texts.height, dtype=pl.String)] * max(first, not texts.selected_columns)
-    for text, number in zip(texts.to_polars(), numbers.to_polars(), strict=True):
-        text = text.cast(pl.String).str.strip_chars()
-        is_cut = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
-        text = number.cast(pl.Float64).cast(pl.String).zip_with(is_cut, text)
-        # A time without a date, or a duration, comes as a moment at the very start of the calendar.
-        if (is_early := text.str.contains(r"^(1899-12-3[01]|1900-0[12]-\d\d) \d\d:").fill_null(False)).any():
-            days = (text.str.head(10).str.to_date("%Y-%m-%d", strict=False).cast(pl.Int32) + 25568).clip(0)
-            hours = days * 24 + text.str.slice(11, 2).cast(pl.Int32, strict=False)
-            text = (hours.cast(pl.String) + text.str.slice(13)).zip_with(is_early, text)
-        columns.append(text.fill_null(""))
-    return Part(
-        pl.DataFrame({str(index): column for index, column in enumerate(columns)}), np.arange(1, len(columns[0]) + 1)
-    )
+def _cells(content: bytes, name: str, options: ReadOptions) -> tuple[bool, pl.DataFrame, pl.DataFrame]:
+    """Whether a sheet is visible; each cell as text; and the values of those that are numbers."""
+    load = partial(_reader(content).load_sheet, name, header_row=None, skip_rows=0)
+    sheet = load(dtypes="string")
+    texts = [column.cast(pl.String).str.strip_chars() for column in sheet.to_polars()]
+    numbers = load(dtypes="float").to_polars().cast(pl.Float64).get_columns()
+    if options.decimal == "," or any(text.str.contains(r"\d,\d").any() for text in texts):
+        # The library takes text such as 1.234 for a number too, but only a true number for true or false.
+        truths = load(dtypes="boolean").to_polars()
+        numbers = [number.set(truth.is_null(), None) for number, truth in zip(numbers, truths, strict=True)]
+    early = [index for index, text in enumerate(texts) if text.str.contains(r"^1(8|9[0-4])\d+-\d\d-\d\d \d").any()]
+    durations = load(dtypes="duration").to_polars() if early else pl.DataFrame()
+    for index in early:
+        texts[index] = _with_durations(texts[index], durations.to_series(index), partial(load, use_columns=[index]))
+    for index, (text, number) in enumerate(zip(texts, numbers, strict=True)):
+        shown = text.cast(pl.Float64, strict=False)  # to nine decimals only
+        texts[index] = number.cast(pl.String).zip_with((shown != number).fill_null(False), text)
+        numbers[index] = number.set(shown.is_null(), None)
+    names = [str(column.absolute_index) for column in sheet.selected_columns]
+    frames = [pl.DataFrame(dict(zip(names, columns, strict=True))) for columns in (texts, numbers)]
+    return sheet.visible == "visible", frames[0], frames[1]
+
+
+def _with_durations(text: pl.Series, durations: pl.Series, load: Callable[..., Any]) -> pl.Series:
+    """A time with no date is stored like a moment at the start of the calendar. It is spelt as h:mm:ss instead."""
+    ticks = durations.cast(pl.Duration("ms")).to_physical()
+    if not ticks.count():
+        return text
+    first = load(skip_rows=ticks.is_not_null().arg_max(), n_rows=1)
+    is_elapsed = first.selected_columns[0].dtype == "duration" or (ticks < 61 * _DAY).all()
+    is_duration = ticks.is_not_null() if is_elapsed else (ticks < _DAY).fill_null(False)
+    sign = (ticks < 0).replace_strict({True: "-", False: ""}, default="")
+    rest = (ticks.abs() % (_DAY // 24)).cast(pl.Datetime("ms")).dt.strftime(":%M:%S%.f")
+    return (sign + (ticks.abs() // (_DAY // 24)).cast(pl.String) + rest).zip_with(is_duration, text)
