@@ -206,3 +206,24 @@ def test_a_curve_with_nothing_left_to_fit():
     fit = lw.curve("y ~ a*x", {"x": X, "y": Y}, bounds={"a": (0, 1)}, covariance="HC1")
     assert fit.influence()["cooks_distance"].null_count() == 6
     close(fit.residuals(), Y - X)
+
+
+@pytest.mark.parametrize(
+    ("name", "ask"),
+    [
+        ("readings", lambda: lw.linear(x=X, y=Y).predict([1], readings=10**30)),
+        ("level", lambda: lw.linear(x=X, y=Y, level=1 - 1e-16)),
+        ("alpha", lambda: lw.calibrate(x=X, y=Y, alpha=1e-300)),
+        ("tuning", lambda: lw.huber(x=X, y=Y, tuning="high")),
+        ("x_sd", lambda: lw.deming(x=X, y=Y, x_sd=1e200, y_sd=1)),
+        ("limit", lambda: lw.linear(x=X, y=Y).control("low", 9)),
+    ],
+)
+def test_an_option_beyond_its_range(name, ask):
+    with pytest.raises(lw.OptionError, match=name):
+        ask()
+
+
+def test_relative_errors_of_a_curve_that_is_nowhere_near_the_data():
+    with pytest.raises(lw.ConvergenceError):
+        lw.curve("y ~ a*x^b", {"x": X * 1e-34, "y": Y * 1e23}, fixed={"a": 2}, bounds={"b": (9, 10)}, errors="relative")

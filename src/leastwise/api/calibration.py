@@ -159,8 +159,7 @@ def quantify(
 
 
 def checked_settings(tolerance: Any, alpha: Any, k: Any, readings: Any) -> dict[str, Any]:
-    if not all(
-        isinstance(value, Real) and 0 < float(value) < top for value, top in ((tolerance, 1e9), (alpha, 0.5), (k, 1e9))
-    ):
-        raise OptionError("tolerance (in percent) and k must be above 0, and alpha between 0 and 0.5.")
+    ranges = ((0, tolerance, 1e9), (1e-15, alpha, 0.5), (0, k, 1e9))
+    if not all(isinstance(value, Real) and low < float(value) < high for low, value, high in ranges):
+        raise OptionError("tolerance (in percent) and k must be above 0, and alpha between 1e-15 and 0.5.")
     return {"tolerance": float(tolerance), "_recipe": (float(alpha), float(k), check_readings(readings))}

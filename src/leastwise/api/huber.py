@@ -78,6 +78,6 @@ def huber(
     """
     job = prepare(formula, data, x, y, intercept, weights, None, where, exclude)
     start, rows = job.fit_linear(check_level(level))
-    model, scale = fit_huber(start, rows.sample, float(tuning))
+    model, scale = fit_huber(start, rows.sample, tuning)
     scale = float(np.ldexp(scale, model.sums.exponent))
     return HuberFit(model, rows, job.table.path)._with(scale=scale, tuning=float(tuning))

@@ -140,7 +140,8 @@ def _reweighted(setting: Setting, task: Task, found: Trials) -> tuple[Trials, Po
     points = setting.points[0]
     for _ in range(_MOST_REWEIGHTINGS):
         before = task.curve.values(points.inputs, found.theta)
-        if not (before * points.y > 0).mean() > 0.9 or not before.all():
+        is_near = (1e-100 * np.abs(points.y) < np.abs(before)) & (np.abs(before) < 1e100 * np.abs(points.y))
+        if not (is_near.all() and (np.sign(before) == np.sign(points.y)).mean() > 0.9):
             break
         points, exponent = scaled_points(points.inputs, points.y, 1 / np.abs(before))
         found = descend(task.form, points, found.theta, task.bounds, task.steps)

@@ -11,10 +11,11 @@ from scipy import special
 from leastwise.base.errors import OptionError
 
 ALTERNATIVES = ("two-sided", "less", "greater")
+_CERTAIN = 1 - 1e-15  # any nearer to 1, a tail is lost in rounding
 
 
 def check_level(level: Any) -> float:
-    if not isinstance(level, (float, Real)) or not 0 < float(level) < 1:
+    if not isinstance(level, (float, Real)) or not 0 < float(level) < _CERTAIN:
         raise OptionError("The level must lie between 0 and 1, such as 0.95, not {level}.", level=str(level))
     return float(level)
 

@@ -15,6 +15,7 @@ from leastwise.linear.distributions import f_critical, hypotenuse, ratio, t_crit
 from leastwise.tables.results import result_table
 
 PREDICTED = ("fit", "std_error", "conf_low", "conf_high", "pred_low", "pred_high")
+_MOST_READINGS = 10**9
 
 
 def coefficient_table(
@@ -33,8 +34,8 @@ def coefficient_table(
 
 
 def check_readings(readings: Any) -> int:
-    if not isinstance(readings, Integral) or int(readings) < 1:
-        raise OptionError("readings must be a whole number above 0, not {value}.", value=str(readings))
+    if not isinstance(readings, Integral) or not 1 <= int(readings) <= _MOST_READINGS:
+        raise OptionError("readings must be a whole number from 1 to a billion, not {value}.", value=str(readings))
     return int(readings)
 
 

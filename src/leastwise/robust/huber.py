@@ -5,6 +5,7 @@ R's `MASS::rlm`: the scale is the median absolute residual over 0.6745, estimate
 from dataclasses import replace
 from fractions import Fraction
 from math import nan, sqrt
+from numbers import Real
 
 import numpy as np
 
@@ -31,8 +32,8 @@ def weights_for(residuals: Floats, limit: float) -> Floats:
 
 def fit_huber(start: LinearModel, sample: Sample, tuning: float) -> tuple[LinearModel, float]:
     """From the least-squares fit. Also gives the scale, in the units of `Sums`."""
-    if not 0 < tuning < np.inf:
-        raise OptionError("tuning must be above 0, such as 1.345, not {value}.", value=tuning)
+    if not (isinstance(tuning, Real) and 0 < tuning < np.inf):
+        raise OptionError("tuning must be above 0, such as 1.345, not {value}.", value=str(tuning))
     n, rank = start.sums.n, start.sums.rank
     if start.sums.residual == 0:
         return replace(start, spread=replace(start.spread, kind="huber")), 0.0 if n > rank else nan
