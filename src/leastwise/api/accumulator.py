@@ -17,6 +17,7 @@ from leastwise.base.errors import DataError, OptionError
 from leastwise.batch.conversion import variables_of
 from leastwise.batch.passes import Passes
 from leastwise.batch.tally import Plan, Tally, closed, merged, tally_of
+from leastwise.formula.binding import typed_origin
 from leastwise.formula.terms import parse_formula
 from leastwise.formula.tree import Name, names
 from leastwise.linear.distributions import check_level
@@ -140,9 +141,13 @@ class Accumulator:
         if plan := saved["plan"]:
             new._headers = headers, implicit = plan["headers"]
             options = stored.restore_options(plan["options"])
-            formula = parse_formula(new.formula, tuple(headers), (*implicit, *names(*options.weight_nodes)))
-            new._plan = Plan(formula, options, frozenset(plan["categories"]))
+            categories = frozenset(plan["categories"])
+            formula = parse_formula(new.formula, tuple(headers), (*implicit, *names(*options.weight_nodes)), categories)
+            new._plan = Plan(formula, options, categories)
         digest = saved["digest"] and restore_digest(saved["digest"])[0]
+        if digest and new._plan:  # a typed origin keeps the offset from UTC that the first batch gave it
+            timed = new._plan.timed_as(digest).completed
+            new._plan = replace(new._plan, completed={node: timed[node] for node in timed if typed_origin(node)})
         centres = stored.floats(saved["centres"], digest.basis.rescale.shape[1]) if digest else np.zeros(0)
         orders = tuple(tuple(map(str, order)) for order in saved["orders"])
         new._tally = Tally(int(saved["length"]), stored.restore_findings(saved["findings"]), digest, centres, orders)
