@@ -68,6 +68,7 @@ class Review:
         return table.select("check", "test", "predictor", "statistic", "df", "p_value", "verdict")
 
 
+@np.errstate(under="ignore")  # a tiny chance may well be 0, whatever the calling program has set
 def review(subject: Subject, shapiro_wilk: bool = False) -> Review:
     sums, sample = subject.geometry.sums, subject.geometry.sample
     df = sums.n - sums.rank

@@ -60,6 +60,7 @@ class CurveModel:
         scaled = gradients * self.units
         return lengths(scaled @ self.unseen) > 1e-3 * lengths(scaled)
 
+    @np.errstate(under="ignore")  # far along a decay, whatever the calling program has set
     def scatter(self, gradients: Floats) -> Floats:
         scattered = self.spread.scatter(gradients @ self.influences)
         scattered[self.is_unseen(gradients)] = nan
@@ -106,6 +107,7 @@ def curve_geometry(model: CurveModel, sample: Sample, exact: bool = True) -> Geo
     """With `exact`, the residuals of a perfect fit are 0."""
     exponent, count = model.sums.exponent, len(sample.variables)
 
+    @np.errstate(under="ignore")  # as in `CurveModel.scatter`
     def read(rows: slice) -> Piece:
         inputs = sample.inputs(rows)
         fitted, gradients = model.at(inputs)
