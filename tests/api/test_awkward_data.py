@@ -227,3 +227,14 @@ def test_an_option_beyond_its_range(name, ask):
 def test_relative_errors_of_a_curve_that_is_nowhere_near_the_data():
     with pytest.raises(lw.ConvergenceError):
         lw.curve("y ~ a*x^b", {"x": X * 1e-34, "y": Y * 1e23}, fixed={"a": 2}, bounds={"b": (9, 10)}, errors="relative")
+
+
+def test_a_curve_that_is_open_at_every_x():
+    x = np.repeat([1.0, 2, 3, 4, 6, 7, 9, 10, 11, 12], 2)
+    fit = lw.curve(x=x, y=0 * x, shape="power", start={"a": 2, "b": 1}, bounds={"b": (0, None)})
+    assert fit.invert(1.0)["status"].item() == "no_solution"
+
+
+def test_a_weighted_response_beyond_floats():
+    with pytest.raises(lw.DataError, match="other units"):
+        lw.curve(x=X, y=Y * 1e307, shape="power", sd=0.1)

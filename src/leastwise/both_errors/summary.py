@@ -52,7 +52,8 @@ def completed(line: Line, pairs: Pairs, level: float) -> Line:
 
 def _gaps(line: Line, pairs: Pairs, level: float) -> list[Finding]:
     """Why some of the figures are not finite."""
-    found = range_notes(frexp(unit)[1] for unit in (pairs.x_unit, pairs.y_unit))
+    sizes = [pairs.x_unit, pairs.y_unit, *([] if line.root is None else lengths(line.root))]
+    found = range_notes(frexp(size)[1] for size in sizes)
     limits = slope_limits(line, level) if "within_share" in line.figures else line.limits
     if line.root is not None and np.isnan(line.root).any():
         found.append(warning("no_interval"))

@@ -143,6 +143,8 @@ def _fieller(
     span, (grid, fits, errors) = response.high - response.low, response.grid
     limits = np.array([edge(excess, x, side * np.minimum(1.1 * margins, span), 1e11 * span) for side in (-1, 1)])
     gaps, endless = np.full((2, len(x)), np.nan), np.flatnonzero(np.isinf(limits).any(axis=0))
+    if not len(endless):
+        return limits, gaps
     for rows in np.array_split(endless, len(endless) // 2000 + 1):
         shut = np.abs(y[rows, None] - fits) > t[rows, None] * np.hypot(scatter[rows, None], errors)
         is_split = shut.any(axis=1) & ~shut[:, 0] & ~shut[:, -1]

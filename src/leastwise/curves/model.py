@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import nan
+from math import frexp, inf, nan
 
 import numpy as np
 
 from leastwise.base.arrays import Floats, Inputs, Mask, read_only
+from leastwise.base.errors import DataError
 from leastwise.base.records import Finding
 from leastwise.curves.expression import Curve, Points
 from leastwise.formula.design import Variable
@@ -98,8 +99,12 @@ def points_of(sample: Sample) -> tuple[Points, int]:
 
 
 def scaled_points(inputs: list[Floats], y: Floats, roots: Floats) -> tuple[Points, int]:
-    weighted = y if roots.size == 1 and roots[0, 0] == 1 else y * roots
-    exponent = int(np.frexp(max(weighted.max(), -weighted.min()))[1])
+    with np.errstate(over="ignore"):
+        weighted = y if roots.size == 1 and roots[0, 0] == 1 else y * roots
+    greatest = max(weighted.max(), -weighted.min())
+    if greatest == inf:
+        raise DataError("The weighted response is too large for a floating-point number. Use other units.")
+    exponent = frexp(greatest)[1]
     return Points(inputs, y, np.ldexp(roots, -exponent)), exponent
 
 
