@@ -238,3 +238,8 @@ def test_a_curve_that_is_open_at_every_x():
 def test_a_weighted_response_beyond_floats():
     with pytest.raises(lw.DataError, match="other units"):
         lw.curve(x=X, y=Y * 1e307, shape="power", sd=0.1)
+
+
+def test_the_checks_of_a_curve_with_nothing_left_to_fit():
+    fit = lw.curve("y ~ a*x", DATA, bounds={"a": (0, 0.5)})
+    assert {"at_bound", "curvature"} <= {finding.code for finding in fit.check()}

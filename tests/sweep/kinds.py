@@ -89,6 +89,7 @@ FUNCTIONS = {
     "huber": Kind("huber", [MODELS, INTERCEPT, RELATIVE_WEIGHTS, optional("tuning", 2.5), *ROWS], ("rss",)),
     "curve": Kind("curve", [POWER_LAW, *CONSTRAINTS, CURVE_WEIGHTS, *ROWS]),
     "robust curve": Kind("curve", [POWER_LAW, *CONSTRAINTS, [*WEIGHTS[:2], RELATIVE[1]], FEW_COVARIANCES[1:], *ROWS]),
+    "curve held by its bounds": Kind("curve", [[{"formula": "y ~ a*x", "bounds": {"a": (0, 0.5)}}], CURVE_WEIGHTS]),
     "named curve": Kind("curve", [LINES[:1], SHAPES]),
     "straightened curve": Kind("curve", [*STRAIGHTENED, STRAIGHT_SHAPES]),
     "ranking": Kind("choose_curve", [LINES[:1]]),

@@ -124,7 +124,7 @@ class Evidence:
 
 def _refitted(piece: Piece) -> Piece:
     squares, vectors = np.linalg.eigh(piece.directions @ piece.directions.T)
-    kept = squares > 1e-9 * squares[-1]
+    kept = squares > 1e-9 * squares.max(initial=0.0)  # a curve may have no parameter left free
     directions = (vectors[:, kept] / np.sqrt(squares[kept])).T @ piece.directions
     residuals = piece.residuals - (directions @ piece.residuals) @ directions
     return replace(piece, directions=directions, residuals=residuals)
