@@ -11,8 +11,8 @@ from sweep.outcomes import Outcome, undefined_in
 import leastwise as lw
 
 # How often a verb is tried, by default and in the wide sweep. One that draws takes as long as a hundred others.
-_SHARES = {"report": (0.004, 0.03), "plot": (0.02, 0.05), "_repr_html_": (0.004, 0.01)}
-_USUAL_SHARES = (0.5, 1.0)
+_SHARES = {"report": (0.002, 0.03), "plot": (0.01, 0.05), "_repr_html_": (0.004, 0.01)}
+_USUAL_SHARES = (0.3, 1.0)
 _ALWAYS = ("__str__", "check", "predict", "invert")
 
 

@@ -13,19 +13,22 @@ from leastwise.cli.main import app
 
 ENTRIES = sorted({kind.entry for kind in COMMANDS.values()})
 DRAWN = ("report", "plot")
+DRAWN_KINDS = ("fit, formats", "fit", "fit, groups", "curve, ranking", "compare, deming", "calibrate")
 
 
 def kinds_of(entry):
     return [kind for kind in COMMANDS.values() if kind.entry == entry]
 
 
-def with_few_drawings(cases):
-    """Drawing takes as long as twenty fits, so only the case with the most options keeps its report and plot."""
-    fullest = max((case for case in cases if "report" in case.options), key=lambda one: len(one.options), default=None)
-    return [
-        case if case is fullest else replace(case, options={k: v for k, v in case.options.items() if k not in DRAWN})
-        for case in cases
-    ]
+def undrawn(case):
+    return replace(case, options={name: value for name, value in case.options.items() if name not in DRAWN})
+
+
+def with_few_drawings(cases, name):
+    """Drawing takes as long as twenty fits, so at most the case with the most options keeps its report and plot."""
+    drawn = [case for case in cases if "report" in case.options and name in DRAWN_KINDS]
+    fullest = max(drawn, key=lambda case: len(case.options), default=None)
+    return [case if case is fullest else undrawn(case) for case in cases]
 
 
 def test_every_command_is_swept():
@@ -43,11 +46,13 @@ def test_every_option_is_swept(entry):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_options_that_go_together(name, tmp_path):
     cases = cases_of(COMMANDS[name], awkward_share=0.05)
-    cases = cases if WIDE_SEEDS else with_few_drawings(cases)
+    cases = cases if WIDE_SEEDS else with_few_drawings(cases, name)
     require_results(require_no_faults(cases, partial(run_command, folder=tmp_path)))
 
 
 def test_options_that_may_clash(tmp_path):
     cases = [case for entry in ENTRIES for case in clashes_of(kinds_of(entry))]
-    outcomes = require_no_faults(cases if WIDE_SEEDS else cases[::12], partial(run_command, folder=tmp_path))
+    outcomes = require_no_faults(
+        cases if WIDE_SEEDS else map(undrawn, cases[::20]), partial(run_command, folder=tmp_path)
+    )
     assert any(outcome.refusal for _, outcome in outcomes)

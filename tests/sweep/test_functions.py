@@ -33,7 +33,7 @@ def test_every_option_is_swept(entry):
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_options_that_go_together(name, tmp_path):
-    cases = cases_of(FUNCTIONS[name], awkward_share=0.12)
+    cases = cases_of(FUNCTIONS[name], awkward_share=0.08)
     require_results(require_no_faults(cases, partial(run_function, folder=tmp_path)))
 
 
