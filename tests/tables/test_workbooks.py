@@ -48,9 +48,10 @@ def ods(tmp_path):
             archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
             archive.writestr(
                 "content.xml",
-                f'<o:document-content xmlns:o="{space}:office:1.0" xmlns:t="{space}:table:1.0" xmlns="{space}:text:1.0">'
-                f'<o:body><o:spreadsheet><t:table t:name="Data">{"".join(rows)}{below}</t:table></o:spreadsheet></o:body>'
-                "</o:document-content>",
+                f'<o:document-content xmlns:o="{space}:office:1.0" xmlns:t="{space}:table:1.0"'
+                f' xmlns="{space}:text:1.0">'
+                f'<o:body><o:spreadsheet><t:table t:name="Data">{"".join(rows)}{below}</t:table>'
+                "</o:spreadsheet></o:body></o:document-content>",
             )
         return path
 

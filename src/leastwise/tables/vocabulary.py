@@ -17,7 +17,8 @@ _PREFIXED = (
 _PLAIN_UNIT = (
     r"°[CFK]?|℃|℉|K|%|‰|pp[mbt]|min|h|hrs?|d|secs?|deg ?[CF]?|[aA]\.?[uU]\.?|rpm|psi|atm|Torr|mmHg"
     r"|dB|Å|in|ft|lbs?|cps|cpm"
-    r"|counts|OD|Abs|lux|t|yr|wt ?%|(?i:second|minute|hour|day|week|month|year|volt|amp|ampere|gram|meter|metre|degree|percent)s?"
+    r"|counts|OD|Abs|lux|t|yr|wt ?%"
+    r"|(?i:second|minute|hour|day|week|month|year|volt|amp|ampere|gram|meter|metre|degree|percent)s?"
     r"|[毫微千厘]?[米克升秒伏安]|分钟|小时|天|周|年|摄氏度|度|牛|欧姆?|帕|元|个|次"
 )
 _FACTOR = rf"(?:{_PREFIXED}|{_PLAIN_UNIT})(?:\^?-?\d|[⁻²³¹]+)?"

@@ -11,7 +11,7 @@ from leastwise.tables import vocabulary as words
 from leastwise.tables.files.parts import Row, Sheet, require_size
 from leastwise.tables.vocabulary import is_comment, is_rule, is_unit, is_value, is_word, matches
 
-_ENOUGH_ROWS = 16  # so many alike in succession are surely the table
+_ENOUGH_ROWS = 12  # so many alike in succession are surely the table
 type Rows = dict[int, Row]  # by line
 
 
@@ -39,6 +39,7 @@ def find_layout(sheet: Sheet, header_line: int | None) -> Layout:
     if not shapes:
         raise DataError("It is empty.")
     width = max(map(len, ragged.values()))
+    require_size(width, 1, 1)
     rows = {line: row + [""] * (width - len(row)) for line, row in ragged.items()}
     runs = [list(run) for shape, run in groupby((one for one in shapes if one != header_line), shapes.get) if shape]
     if header_line and runs:  # then only the block under the header counts
@@ -86,11 +87,12 @@ def _first_rows(sheet: Sheet) -> tuple[Rows, dict[int, list[int]]]:
     rows: Rows = {}
     shapes: dict[int, list[int]] = {}
     for line, row in (item for item in sheet.rows() if any(item[1])):
-        require_size(len(row), 1, 1)
         rows[line] = row
         if not is_comment(row) and not is_rule(row):
             shapes[line] = [index for index, cell in enumerate(row) if is_value(cell)]
-            if len(shapes[line]) > 1 and all(shapes.get(line - back) == shapes[line] for back in range(_ENOUGH_ROWS)):
+            if len(shapes[line]) > 1 and all(
+                shapes.get(line - back) == shapes[line] for back in range(_ENOUGH_ROWS, 0, -1)
+            ):
                 break
     return rows, shapes
 

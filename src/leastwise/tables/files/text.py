@@ -67,11 +67,13 @@ class TextFile:
         """Fewer, if they are very long."""
         self.go_to(first)
         block = bytearray()
-        for line in islice(iter(self.read_line, b""), count):
-            block += line
-            if len(block) > MOST_LINE_BYTES:
-                break
-        return decoded_lines(bytes(block), self.encoding, first)
+        found = 0
+        while found < count and len(block) < MOST_LINE_BYTES and (line := self.read_line()):
+            more = line + self.stream.read(4096) + self.read_line()
+            found += more.count(b"\n")
+            block += more
+        rest = block.split(b"\n", count)[count:]
+        return decoded_lines(bytes(block.removesuffix(b"".join(rest))), self.encoding, first)
 
     def blocks(self, lines: range) -> Iterator[tuple[bytes, range, int]]:
         """Each with its lines, and the number of bytes up to its end. None ends within a quoted cell."""

@@ -67,7 +67,7 @@ class Totals:
                     column = read_numerals(
                         without_marks(column), self._style.decimal, self._style.elsewhere, False
                     ).values
-            self._read[index] = column.cast(pl.Float64, strict=False)
+            self._read[index] = column if column.dtype == pl.Float64 else column.cast(pl.Float64, strict=False)
         return self._read[index]
 
     def _sum(self, column: int, start: int, stop: int) -> tuple[int, float]:
