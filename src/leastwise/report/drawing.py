@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from leastwise.base.errors import UnavailableError
 from leastwise.base.text import printable, say
 from leastwise.report.document import Figure, Series
 from leastwise.report.style import styled, using_matplotlib
@@ -18,6 +19,7 @@ from leastwise.report.style import styled, using_matplotlib
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 _DASHES = ("-", "-", "--", "-.", ":", "--")
 _MOST_POINTS = 3000
+_LARGEST = 1e305  # beyond it, matplotlib overflows in placing its ticks
 _CHINESE_FONTS = (
     "Noto Sans CJK SC",
     "Noto Sans CJK JP",
@@ -109,7 +111,14 @@ def image(figure: Figure, kind: str) -> bytes:
     return out.getvalue()
 
 
+def _is_too_large(values: Any) -> bool:
+    sizes = np.abs(np.asarray(values, np.float64))
+    return bool(((sizes > _LARGEST) & (sizes < np.inf)).any())
+
+
 def _draw(figure: Figure, ax: Any, safe: Callable[[str], str]) -> None:
+    if any(_is_too_large(values) for series in figure.series for values in (series.x, series.y)):
+        raise UnavailableError("The values are too large to draw. Use other units.")
     if figure.is_logarithmic:
         ax.set_xscale("log")
         ax.xaxis.set_major_formatter("{x:g}")

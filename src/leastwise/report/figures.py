@@ -216,5 +216,5 @@ def standards_figure(standards: pl.DataFrame, tolerance: float, name: str, units
         _axis(name, units),
         say("Error, %"),
         series,
-        is_logarithmic=bool(0 < 20 * ends.min() < ends.max()),
+        is_logarithmic=bool(0 < ends.min() < ends.max() / 20),
     )
