@@ -60,7 +60,7 @@ class Accumulator:
 
     def update(self, batch: Any) -> Self:
         """Add rows, given as any data that `linear` takes."""
-        table = open_table(batch)
+        table = open_table(batch).facing(self.formula)
         plan = self._plan or plan_for(self.formula, table, True, {**self._asked, "exclude": None})[0]
         require_columns(table, plan.wanted)
         plan = plan if self._tally.digest else plan.settled_by(table.head)

@@ -37,8 +37,6 @@ def group_keys(
 def with_keys_reserved(table: Table, by: Sequence[Any]) -> Table:
     """A formula's dot does not take in the keys."""
     keys = [find_column(name, table.names) for name in by if isinstance(name, str)]
-    for key in keys:
-        table.expect_labels(key)
     return table.reserving(*keys)
 
 

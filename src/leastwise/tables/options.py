@@ -107,8 +107,7 @@ def row_options(
 def label_column(option: str, value: Any, table: Table, arrays: dict[str, Column]) -> str:
     """An option that sorts the rows into groups: a column, or an array, which joins `arrays`."""
     if isinstance(value, str):
-        table.expect_labels(name := find_column(value, table.names))
-        return name
+        return find_column(value, table.names)
     name = array_name(option)
     arrays[name] = table.beside(name, value, as_text=True)
     return name

@@ -115,9 +115,6 @@ class Table(ABC):
     def unreadable_advice(self, cell: str) -> str:
         return say("Or exclude such rows, which can bias the fit.")
 
-    def expect_labels(self, name: str) -> None:  # noqa: B027
-        """A hint that a column will be wanted as text, which can spare a file a second reading."""
-
     def reserving(self, *names: str) -> Self:
         """The same table, with these columns kept out of a formula's dot."""
         table = copy(self)
