@@ -47,11 +47,13 @@ class Accumulator:
     ) -> None:
         if not (isinstance(formula, str) and all(isinstance(one, str | Real | None) for one in (weights, sd, where))):
             raise OptionError("An accumulator takes its formula and options as text, and its rows through update.")
-        self.formula, self.level = formula, check_level(level)
+        self.formula = formula
+        self.level = check_level(level)
         self._asked = {"weights": weights, "sd": float(sd) if isinstance(sd, Real) else sd, "where": where}
         self._plan: Plan | None = None
         self._headers: list[Any] = []  # of the first batch, which say what a formula's dot means
-        self._tally, self._inputs = Tally(0, ()), list[str | None]()
+        self._tally = Tally(0, ())
+        self._inputs = list[str | None]()
 
     @property
     def rows(self) -> int:
@@ -64,7 +66,8 @@ class Accumulator:
         plan = self._plan or plan_for(self.formula, table, True, {**self._asked, "exclude": None})[0]
         require_columns(table, plan.wanted)
         plan = plan if self._tally.digest else plan.settled_by(table.head)
-        passes, merge = Passes.over(table, plan.wanted, plan.as_text), partial(merged, plan.formula)
+        passes = Passes.over(table, plan.wanted, plan.as_text)
+        merge = partial(merged, plan.formula)
         total = merge(self._tally, passes.fold(partial(tally_of, plan), merge))
         if total.is_stale and (timed := self._tally.digest or total.digest):
             total = merge(self._tally, passes.fold(partial(tally_of, plan.timed_as(timed)), merge))
@@ -116,7 +119,8 @@ class Accumulator:
 
     def save(self, path: PathLike) -> None:
         """For `leastwise.load`, after which it takes more rows."""
-        plan, tally = self._plan, self._tally
+        plan = self._plan
+        tally = self._tally
         model = {
             "formula": self.formula,
             "asked": self._asked,

@@ -38,7 +38,8 @@ class _Job:
         extras: Sequence[tuple[str, Any]] = (),
         specimen: Any = None,
     ) -> None:
-        self.level, (text, table) = check_level(level), open_inputs(*inputs)
+        self.level = check_level(level)
+        (text, table) = open_inputs(*inputs)
         options, arrays = row_options(table, None, None, where, exclude, specimen)
         if extras:
             options = replace(
@@ -52,12 +53,14 @@ class _Job:
             raise FormulaError(
                 "These lines take one predictor and an intercept, as in 'y ~ x'. For a sum, write I(a + b)."
             )
-        self.formula, self.path = formula.data.text, table.path
+        self.formula = formula.data.text
+        self.path = table.path
         self.sample: Sample = draw_numbers(table, formula.data, options, arrays)
         self.sample.findings = assumptions + self.sample.findings
 
     def fit(self, method: Callable[[Pairs], Line]) -> LineFit:
-        sample, pairs = self.sample, Pairs(self.sample)
+        sample = self.sample
+        pairs = Pairs(self.sample)
         line = completed(method(pairs), pairs, self.level)
         context = (sample.options, self.level, undo_response(sample), (*sample.findings, *line.findings))
         return LineFit(self.formula, line, sample.variables, pairs.ranges, *context)._with(
@@ -121,7 +124,8 @@ def deming(
     array([0.084, 0.976])
     """
     is_relative = one_of("kind of errors", errors, ("constant", "relative")) == "relative"
-    is_wide, has_sd = bool(x_replicates or y_replicates), x_sd is not None or y_sd is not None
+    is_wide = bool(x_replicates or y_replicates)
+    has_sd = x_sd is not None or y_sd is not None
     if (x_to_y_variance is not None) + has_sd + (is_wide or specimen is not None) > 1:
         raise OptionError("Give only one of the ratio, the two standard deviations, and replicates.")
     ratio = None if x_to_y_variance is None else _positive("x_to_y_variance", x_to_y_variance)
@@ -133,12 +137,14 @@ def deming(
         is_short = any(isinstance(names, str) or len(names) < 2 for names in (x_replicates, y_replicates))
         if is_short or (formula is not None and data is not None):
             raise OptionError("Replicates side by side take two columns or more for each of x and y, and no formula.")
-        formula, data = f"{quote(y_replicates[0])} ~ {quote(x_replicates[0])}", formula if data is None else data
+        data = formula if data is None else data
+        formula = f"{quote(y_replicates[0])} ~ {quote(x_replicates[0])}"
         extras = [
             *(("x_replicates", name) for name in x_replicates[1:]),
             *(("y_replicates", name) for name in y_replicates[1:]),
         ]
-    job, measured = _Job((formula, data, x, y), where, exclude, level, extras, specimen), dict[str, float]()
+    job = _Job((formula, data, x, y), where, exclude, level, extras, specimen)
+    measured = dict[str, float]()
     if has_replicates(job.sample):
         job.sample, measured = averaged(job.sample, job.level)
 

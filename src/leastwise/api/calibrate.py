@@ -57,7 +57,8 @@ def calibrate(
     >>> calibrate("absorbance ~ concentration", "examples/standards.csv").invert([0.25, 9])["status"].to_list()
     ['ok', 'above_range']
     """
-    settings, level = checked_settings(tolerance, alpha, k, readings), check_level(level)
+    settings = checked_settings(tolerance, alpha, k, readings)
+    level = check_level(level)
     rule = (
         "none"
         if weights is None
@@ -69,7 +70,8 @@ def calibrate(
     column = job.formula.columns[0]
     rule = rule.replace(f"1/{column.replace(' ', '')}", "1/x") if rule.startswith("1/") else rule
     if rule not in ("auto", "none", "1/x", "1/x^2", "replicates") or (sd is not None and rule not in ("auto", "none")):
-        job, rule = prepare(formula, job.table if x is None else None, x, y, True, weights, sd, where, exclude), "none"
+        job = prepare(formula, job.table if x is None else None, x, y, True, weights, sd, where, exclude)
+        rule = "none"
 
     def fitted(weighting: Weighting | None) -> Calibration:
         model, rows = replace(job, options=replace(job.options, weighting=weighting)).fit_linear(level)
@@ -89,16 +91,19 @@ def calibrate(
 
 
 def _chosen(fits: dict[str, Calibration], is_automatic: bool, levels: int) -> Calibration:
-    read_back, names = [fit._read_back(fit._sample(None)) for fit in fits.values()], list(fits)
+    read_back = [fit._read_back(fit._sample(None)) for fit in fits.values()]
+    names = list(fits)
     misses = [np.where(known == 0, 0.0, np.nan_to_num(np.abs(errors), nan=np.inf)) for known, _, _, errors in read_back]
     worst = [one.max() for one in misses]
     scores = np.array(
         [restricted_likelihood(fit._model) - (levels - 1) * (name == "replicates") for name, fit in fits.items()]
     )
-    scores, best = scores - scores[0], len(fits) - 1
+    scores = scores - scores[0]
+    best = len(fits) - 1
     if is_automatic:
         best = choose(scores, np.array(worst), fits[names[0]].tolerance)
-    fit, findings = fits[names[best]], list[Finding]()
+    fit = fits[names[best]]
+    findings = list[Finding]()
     if len(failed := np.flatnonzero(misses[best] > fit.tolerance)):
         findings.append(
             warning(

@@ -85,8 +85,11 @@ class Calibration(LinearFit):
         """As for any fit, but `status` can also be "not_detected" (below the decision limit), "below_quantification",
         "below_range" or "above_range".
         """
-        table, limits, response = super().invert(readings, level, **options), self.limits, self._response()
-        estimate, is_solved = pl.col("estimate"), pl.col("status").is_in(["ok", "extrapolated"])
+        table = super().invert(readings, level, **options)
+        limits = self.limits
+        response = self._response()
+        estimate = pl.col("estimate")
+        is_solved = pl.col("status").is_in(["ok", "extrapolated"])
         status = (
             pl.when(~is_solved)
             .then("status")

@@ -56,7 +56,8 @@ class CheckedFit(ShownFit):
         if checks and self._can_check():
             result = self._review(None)
             contents.findings = findings = [*self.findings, *result.findings()]
-            contents.verdict, (title, *table) = verdict_section(result, findings), diagnostics_section(result.table())
+            contents.verdict = verdict_section(result, findings)
+            (title, *table) = diagnostics_section(result.table())
             contents.checks = [*contents.checks, Aside(title.text if isinstance(title, Heading) else "", table)]
         return contents
 

@@ -85,7 +85,8 @@ class CurveJob:
             return self.straightened(setting, self.shape)
         model = fit_curve(setting, self.task(setting))
         if self.request and model.sums.residual and model.sums.rank:
-            geometry, kept = curve_geometry(model, sample), np.ones(model.sums.rank, bool)
+            geometry = curve_geometry(model, sample)
+            kept = np.ones(model.sums.rank, bool)
             spread, findings = estimate(self.request, geometry, model.predictors, kept)
             model = replace(model, spread=spread, findings=(*model.findings, *findings))
         return CurveFit(model, sample, self.path)
@@ -104,13 +105,12 @@ def curve_job(
     request: Request | None = None,
 ) -> tuple[CurveJob, tuple[Finding, ...]]:
     """Also what had to be assumed."""
-    level, is_relative = check_level(level), one_of("kind of errors", errors, ("constant", "relative")) == "relative"
+    level = check_level(level)
+    is_relative = one_of("kind of errors", errors, ("constant", "relative")) == "relative"
     if sum(map(bool, (is_relative, linearise, options.weighting))) > 1:
         raise OptionError("Relative errors, straightening and weights each say how the rows count. Give only one.")
-    named, (text, assumptions) = (
-        None if shape is None else find_shape(shape),
-        one_predictor(text, table, options, from_xy),
-    )
+    named = None if shape is None else find_shape(shape)
+    (text, assumptions) = one_predictor(text, table, options, from_xy)
     formula = parse_curve(text, table.names, frozenset() if named else constraints.names)
     return CurveJob(formula, table.path, bool(linearise), is_relative, level, named, constraints, request), assumptions
 
@@ -212,10 +212,8 @@ def choose_curve(
     field = [shape for shape in CATALOGUE.values() if shape.straight or not linearise]
     if shapes is not None:
         field = list(dict.fromkeys(map(find_shape, [shapes] if isinstance(shapes, str) else shapes)))
-    setting, fits = (
-        job.setting(draw_numbers(table, job.formula.data, options, arrays, assumptions)),
-        dict[str, CurveFit](),
-    )
+    setting = job.setting(draw_numbers(table, job.formula.data, options, arrays, assumptions))
+    fits = dict[str, CurveFit]()
     low, high = setting.ranges
     if not field or (low == high).any() or setting.sample.count < 3:
         raise DataError("Choosing a curve needs a shape to try, and 3 rows or more in which both x and y vary.")

@@ -59,21 +59,26 @@ class CurveGroupFits(GroupFits):
         if not self._linearise:
             return table
         # A straightened fit's intervals are transformed back, and so are not symmetric.
-        figures, count = table.columns[-4:], len(self.terms)
+        figures = table.columns[-4:]
+        count = len(self.terms)
         values = table[figures].to_numpy(writable=True)
         for index in np.flatnonzero(self._results.sums.rank).tolist():
             values[index * count : (index + 1) * count] = self._fit(index).intervals(level)[figures].to_numpy()
         return table.with_columns(pl.DataFrame(values, figures, orient="row").fill_nan(None))
 
     def _predict(self, sample: Sample, codes: Array, deviations: Floats, level: float) -> pl.DataFrame:
-        nothing, indices = np.zeros(0), sample.indices()
+        nothing = np.zeros(0)
+        indices = sample.indices()
         parts = [prediction_table(nothing, nothing, (nothing, nothing), nothing > 0, None, None)]
-        places, count, deviations = np.full(sample.length, np.nan), 0, np.broadcast_to(deviations, len(codes))
+        places = np.full(sample.length, np.nan)
+        count = 0
+        deviations = np.broadcast_to(deviations, len(codes))
         for index, positions in members(codes, np.intersect1d(codes, np.flatnonzero(self._results.sums.rank))):
             parts.append(
                 self._fit(index)._predict(sample.only(indices[positions]), deviations[positions], level, False)
             )
-            places[indices[positions]], count = count + np.arange(len(positions)), count + len(positions)
+            places[indices[positions]] = count + np.arange(len(positions))
+            count = count + len(positions)
         return pl.concat(parts).select(pl.all().gather(pl.Series(places, nan_to_null=True).cast(int)))
 
     def _stored(self) -> dict[str, Any]:
@@ -92,8 +97,10 @@ class CurveGroupFits(GroupFits):
 
     @classmethod
     def restored(cls, saved: Any) -> Self:
-        keys, (options, level, inverse, findings) = restore_keys(saved["keys"]), stored.restore_context(saved)
-        counts, kind = stored.floats(saved["counts"], keys.height).astype(np.int64), _KINDS[saved["kind"]]
+        keys = restore_keys(saved["keys"])
+        (options, level, inverse, findings) = stored.restore_context(saved)
+        counts = stored.floats(saved["counts"], keys.height).astype(np.int64)
+        kind = _KINDS[saved["kind"]]
         results = GroupResults.blank([*map(str, saved["terms"])], counts, True, options.has_known_sd)
         results.status[:] = [*map(statuses.STATUSES.index, saved["statuses"])]
         fits = {int(index): kind.restored(fit) for index, fit in saved["fits"].items()}
@@ -133,7 +140,8 @@ def curve_by(
     >>> curve_by("y ~ a*exp(-k*x)", data, by="g").coefficients["estimate"].round(3).to_list()
     [8.0, 0.693, 27.0, 1.099]
     """
-    by, (text, table) = key_names(by), open_inputs(formula, data, x, y)
+    by = key_names(by)
+    (text, table) = open_inputs(formula, data, x, y)
     table = with_keys_reserved(table, by)
     options, arrays = row_options(table, weights, sd, where, exclude)
     asked = (errors, linearise, level, shape, Constraints(start, fixed, bounds))
@@ -142,7 +150,8 @@ def curve_by(
     keys, required, more = group_keys(table, by, job.formula.data.columns + options.computed)
     options = replace(options, required=required) if required else options
     sample = draw_numbers(table, job.formula.data, options, arrays | more, assumptions)
-    codes, found = sample.kept(keys.codes), keys.table
+    codes = sample.kept(keys.codes)
+    found = keys.table
     if options.where:
         wanted, codes = np.unique(codes, return_inverse=True)
         found = found[wanted]

@@ -109,7 +109,9 @@ class CurveFit(CheckedFit):
 
     def _response(self) -> Response:
         model = self._model
-        at, scatter, undone = partial(curve_at, model), partial(reading_scatter, model), model.inverse is not None
+        at = partial(curve_at, model)
+        scatter = partial(reading_scatter, model)
+        undone = model.inverse is not None
         return Response(model.variables, model.ranges, at, scatter, self.df, model.options.weighting, undone)
 
     def _fitted(self, sample: Sample) -> Floats:
@@ -119,7 +121,8 @@ class CurveFit(CheckedFit):
         return self._held
 
     def _joined(self, sample: Sample) -> Self | None:
-        model, count = self._model, len(self._variables)
+        model = self._model
+        count = len(self._variables)
         if sample.count != model.sums.n:
             return None
         ranges = np.array([(values.min(), values.max()) for values in sample.inputs()[:count]], np.float64).T
@@ -131,7 +134,8 @@ class CurveFit(CheckedFit):
 
     def _subject_of(self, sample: Sample) -> Subject:
         model = self._model
-        geometry, powers = curve_geometry(model, sample), dict.fromkeys(range(model.curve.width), 2)
+        geometry = curve_geometry(model, sample)
+        powers = dict.fromkeys(range(model.curve.width), 2)
         return Subject(geometry, self.predictors, powers, model.ranges, model.spread.kind, None, model.is_relative)
 
     def _influences(self) -> Floats:

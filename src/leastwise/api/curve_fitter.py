@@ -23,9 +23,12 @@ class CurveFitter:
     """Called with a group's index, it gives that group's fit."""
 
     def __init__(self, job: CurveJob, sample: Sample, codes: Array, count: int) -> None:
-        self._job, self._sample, self._task = job, sample, job.task(None)
+        self._job = job
+        self._sample = sample
+        self._task = job.task(None)
         order, self._starts = in_groups(codes, count)
-        self._order, self._counts = sample.indices()[order], np.diff(self._starts)
+        self._counts = np.diff(self._starts)
+        self._order = sample.indices()[order]
         self._inputs = [np.asarray(values, np.float64)[order] for values in sample.inputs()]
         moderate_ranges(sample.variables, self._inputs[: len(sample.variables)])
         self._apart: dict[int, CurveFit] = {}
@@ -40,8 +43,11 @@ class CurveFitter:
         return self._sample.only(self._order[self._starts[index] : self._starts[index + 1]])
 
     def _screened(self) -> Mask:
-        status, shape, filled = self.results.status, self._job.shape, np.flatnonzero(self._counts)
-        x, starts = self._inputs[: self._task.curve.width], self._starts[filled]
+        status = self.results.status
+        shape = self._job.shape
+        filled = np.flatnonzero(self._counts)
+        x = self._inputs[: self._task.curve.width]
+        starts = self._starts[filled]
         low, high = (end.reduceat(x, starts, axis=1) for end in (np.minimum, np.maximum))
         if shape and shape.domain:
             status[filled[~np.logical_and.reduceat(DOMAINS[shape.domain](x[0]), starts)]] = statuses.OUTSIDE_DOMAIN
@@ -56,21 +62,23 @@ class CurveFitter:
 
     def _together(self, chosen: Ints) -> Mask:
         """A typed model starts from what a few groups gave, and is believed only where it fits as well as there."""
-        results, candidates, count = self.results, None, len(self._sample.variables)
+        results = self.results
+        candidates = None
+        count = len(self._sample.variables)
         if is_typed := self._job.shape is None or not np.isnan(self._task.start).all():
             pilots = np.random.default_rng(0).permutation(chosen)[: _PILOTS * max(1, len(self._task.form.nonlinear))]
             for index in pilots.tolist():
                 self._alone(index)
-            chosen, pilots = np.setdiff1d(chosen, pilots), pilots[results.status[pilots] == statuses.OK]
-            chosen, candidates = chosen[: len(chosen) * bool(len(pilots))], results.estimates[pilots].T
+            chosen = np.setdiff1d(chosen, pilots)
+            pilots = pilots[results.status[pilots] == statuses.OK]
+            chosen = chosen[: len(chosen) * bool(len(pilots))]
+            candidates = results.estimates[pilots].T
         roots = self._inputs[-1] if self._sample.options.weighting else None
         done = sprint_groups(self._task, self._inputs[:count], roots, self._starts, chosen, candidates, results)
         if is_typed and len(chosen):
             sums = results.sums
-            unexplained, scatter = (
-                ratio(sums.residual, sums.residual + sums.explained),
-                np.nan_to_num(sums.unscaled(ratio(sums.residual, sums.n))),
-            )
+            unexplained = ratio(sums.residual, sums.residual + sums.explained)
+            scatter = np.nan_to_num(sums.unscaled(ratio(sums.residual, sums.n)))
             is_usual = (
                 misfit <= 4 * np.quantile(np.nan_to_num(misfit[pilots]), 0.75) for misfit in (unexplained, scatter)
             )

@@ -74,7 +74,8 @@ class DesignFit(ShownFit):
     @cached_property
     def _as_function(self) -> Response:
         model = self._model
-        sigma, at = float(np.ldexp(model.spread.sigma, model.sums.exponent)), partial(prediction.mean_at, model)
+        sigma = float(np.ldexp(model.spread.sigma, model.sums.exponent))
+        at = partial(prediction.mean_at, model)
         undone = model.inverse is not None
         parts = (self._variables, model.moments.ranges, at, partial(_constant, sigma), self.df)
         return Response(*parts, model.options.weighting, undone, straight_of(model))

@@ -131,7 +131,8 @@ def _ask(function: Callable[..., Any], arguments: tuple[Any, ...], options: dict
         _State.helper = None
         helper.stdin.write(request)
         helper.stdin.flush()
-        (is_error, result), _State.helper = pickle.load(helper.stdout), helper
+        (is_error, result) = pickle.load(helper.stdout)
+        _State.helper = helper
     if is_error:
         raise result
     return result
@@ -139,7 +140,8 @@ def _ask(function: Callable[..., Any], arguments: tuple[Any, ...], options: dict
 
 def serve() -> None:
     """Answer the process that started this one, until it ends."""
-    replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    replies = sys.stdout.buffer
+    sys.stdout = sys.stderr
     with suppress(EOFError, KeyboardInterrupt, BrokenPipeError):
         while True:
             folder, language, request = pickle.load(sys.stdin.buffer)
@@ -164,7 +166,8 @@ def _before_fork() -> None:
 
 
 def _after_fork() -> None:
-    _State.helper, _State.lock = None, threading.Lock()
+    _State.helper = None
+    _State.lock = threading.Lock()
     if _State.strands_child and not _State.is_stranded:
         _State.is_stranded = True
         for kind in _State.classes:

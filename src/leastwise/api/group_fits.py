@@ -94,7 +94,10 @@ class GroupFits(OfColumns, Immutable, ABC):
 
     def intervals(self, level: float) -> pl.DataFrame:
         """The table of coefficients, with intervals at another level."""
-        results, count, df, level = self._results, len(self.terms), self._results.df, check_level(level)
+        results = self._results
+        count = len(self.terms)
+        df = self._results.df
+        level = check_level(level)
 
         def of_some(some: slice) -> pl.DataFrame:
             groups, terms = np.divmod(np.arange(some.start * count, some.stop * count), count)
@@ -115,7 +118,8 @@ class GroupFits(OfColumns, Immutable, ABC):
     @cached_property
     def _statistics(self) -> pl.DataFrame:
         with np.errstate(all="ignore"):
-            results, values = self._results, self._summary()
+            results = self._results
+            values = self._summary()
         # What is left of a model that could not be fitted is another model, whose figures would mislead.
         is_void = ~np.isfinite(results.estimates).any(axis=1)
         for name, value in values.items():
@@ -205,7 +209,8 @@ class GroupFits(OfColumns, Immutable, ABC):
         >>> groups.predict({"sensor": "S07", "time": "2026-02-01"})["fit"].round(2).item()
         20.64
         """
-        level, table = self.level if level is None else check_level(level), open_table(new)
+        level = self.level if level is None else check_level(level)
+        table = open_table(new)
         by = [find_column(name, table.names) for name in self.by]
         keys = keyed(table, by, frozenset(by).difference(names(*(one.node for one in self._variables))))
         required = tuple(by) * keys.has_gaps
@@ -258,7 +263,8 @@ class GroupFits(OfColumns, Immutable, ABC):
 
     def document(self, most: int = 12, figures: bool = False) -> list[Block]:
         """With so many groups in each table."""
-        each, overall = list(wording.estimates_section(self._keys, self._results, most if len(self) > 25 else 25)), []
+        each = list(wording.estimates_section(self._keys, self._results, most if len(self) > 25 else 25))
+        overall = []
         if np.isfinite(self._results.errors).any(axis=1).sum() >= 5:
             overall = [
                 *wording.spread_section(self.spread()),

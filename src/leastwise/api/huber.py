@@ -32,7 +32,8 @@ class HuberFit(DesignFit):
 
     @cached_property
     def statistics(self) -> Statistics:
-        model, sums = self._model, self._model.sums
+        model = self._model
+        sums = self._model.sums
         is_testable = model.design.intercept or not sums.centred
         f = ratio(ratio(sums.explained, sums.rank - sums.centred), model.spread.sigma**2) if is_testable else nan
         return replace(only_tests(statistics(sums, f, model.spread.df, 1.0, self.level)), sigma=self.scale)

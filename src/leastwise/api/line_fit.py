@@ -107,7 +107,8 @@ class LineFit(ShownFit):
         >>> fit.agreement()["differs"].to_list()
         [True, True]
         """
-        table, expected = self.coefficients, np.array([0.0, 1.0])
+        table = self.coefficients
+        expected = np.array([0.0, 1.0])
         p_values = t_p_value(ratio(self.estimates - expected, self.std_errors), self.df)
         slack = 1e-12 * np.array([np.abs(self._ranges[:, 1]).max(), 1.0])  # for an exact line
         differs = (table["conf_low"] > pl.Series(expected + slack)) | (table["conf_high"] < pl.Series(expected - slack))
@@ -121,7 +122,8 @@ class LineFit(ShownFit):
         >>> fit.bias([7])["bias"].round(2).item()
         0.39
         """
-        x, line = Readings.of(at).values, self._resampled
+        x = Readings.of(at).values
+        line = self._resampled
         gradients = np.column_stack([np.ones(len(x)), x - line.centre])
         limits = limits_at(line, gradients, self.level if level is None else check_level(level)) - x[:, None]
         return result_table(
@@ -150,7 +152,8 @@ class LineFit(ShownFit):
         >>> fit.true_points().height
         40
         """
-        pairs, line = self._own_pairs(data), self._line
+        pairs = self._own_pairs(data)
+        line = self._line
         if self.method != "york" and "x_to_y_variance" not in line.figures:
             raise UnavailableError("This method has no model of the errors, so it does not estimate the true points.")
         x = york.true_x(line, pairs) if self.method == "york" else deming.true_x(line, pairs.x, pairs.y)
@@ -198,14 +201,16 @@ class LineFit(ShownFit):
         return super()._test(text, alternative, level)
 
     def _at(self, sample: Sample) -> tuple[Floats, Floats]:
-        x, line = np.asarray(sample.inputs()[0], np.float64), self._resampled
+        x = np.asarray(sample.inputs()[0], np.float64)
+        line = self._resampled
         return line.at(x), lengths(np.column_stack([np.ones(len(x)), x - line.centre]) @ np.asarray(line.root))
 
     def _reading_scatter(self, fit: Floats) -> Floats | float:
         line = self._line
         if not line.is_relative:
             return line.figures.get("error_factor", line.reading_sd)
-        x, weight = line.centre + (fit - line.height) / line.slope, line.figures["x_to_y_variance"]
+        x = line.centre + (fit - line.height) / line.slope
+        weight = line.figures["x_to_y_variance"]
         return line.reading_sd * np.abs(x + weight * fit) / (1 + weight)
 
     @property
@@ -254,7 +259,8 @@ class LineFit(ShownFit):
     @classmethod
     def restored(cls, saved: Any) -> Self:
         """From the `model` part of a saved file."""
-        parts, (x, y) = saved["line"], map(stored.restore_variable, saved["variables"])
+        parts = saved["line"]
+        (x, y) = map(stored.restore_variable, saved["variables"])
         root, draws, limits = (
             rows and stored.floats(rows, 2, len(rows[0])) for rows in map(parts.get, ("root", "draws", "limits"))
         )

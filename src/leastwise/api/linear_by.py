@@ -51,7 +51,8 @@ class LinearGroupFits(GroupFits):
         return say("Linear regression in groups: {formula}", formula=self.formula)
 
     def _summary(self) -> dict[str, Any]:
-        sums, design = self._results.sums, self._groups.digest.basis.layout.design
+        sums = self._results.sums
+        design = self._groups.digest.basis.layout.design
         f = ratio(ratio(sums.explained, sums.rank - sums.centred), scaled_sigma(sums) ** 2)
         is_line = [column.monomial for column in design.columns] == [(), ((0, 1),)] and not design.variables[0].levels
         sign = np.copysign(1, self._results.estimates[:, 1]) if is_line else 1.0
@@ -66,7 +67,8 @@ class LinearGroupFits(GroupFits):
     def _fit(self, index: int) -> LinearFit:
         if self._rows is None:
             return LinearFit(self._groups.model(index), None, self._path)
-        (order, starts), basis = self._order, self._groups.digest.basis
+        (order, starts) = self._order
+        basis = self._groups.digest.basis
         sample = self._rows[0].only(order[starts[index] : starts[index + 1]])
         if not (self._rows[0].owned or measure(sample, basis).matches(self._groups.moments.of(index))):
             raise changed_data()
@@ -83,7 +85,8 @@ class LinearGroupFits(GroupFits):
 
     @classmethod
     def restored(cls, saved: Any) -> Self:
-        keys, (digest, level) = restore_keys(saved["keys"]), restore_digest(saved)
+        keys = restore_keys(saved["keys"])
+        (digest, level) = restore_digest(saved)
         apart = {range(keys.height)[int(index)]: restore_linear(model) for index, model in saved["apart"].items()}
         return cls(
             LinearGroups(digest, restore_group_moments(saved["groups"], keys, digest.basis), level, apart),
@@ -122,7 +125,9 @@ def linear_by(
     >>> groups.coefficients.filter(term="x")["estimate"].to_list(), groups.statistics["status"].to_list()
     ([1.5, 3.0, None], ['ok', 'ok', 'too_few_rows'])
     """
-    level, by, (text, table) = check_level(level), key_names(by), open_inputs(formula, data, x, y)
+    level = check_level(level)
+    by = key_names(by)
+    (text, table) = open_inputs(formula, data, x, y)
     chosen = {"weights": weights, "sd": sd, "where": where, "exclude": exclude}
     if streamed := open_stream(text, table, bool(intercept), chosen, by):
         stream, moments = streamed
@@ -138,10 +143,13 @@ def linear_by(
     options = replace(job.options, required=required) if required else job.options
     sample, rows = measure_table(job.table, job.formula, options, job.arrays | arrays)
     assert rows
-    digest, moments, codes = digest_of(rows), measure_groups(sample, rows.basis, keys), sample.kept(keys.codes)
+    digest = digest_of(rows)
+    moments = measure_groups(sample, rows.basis, keys)
+    codes = sample.kept(keys.codes)
     digest.findings = job.assumptions + digest.findings
     if (wanted := _wanted(digest, moments)) is not None:
-        moments, codes = moments.only(wanted), wanted.searchsorted(codes)
+        moments = moments.only(wanted)
+        codes = wanted.searchsorted(codes)
     groups = LinearGroups(digest, moments, level)
     groups.apart = fitted_apart(sample, codes, groups.doubtful, rows.basis.layout, level)
     return LinearGroupFits(groups, as_given(moments.keys, table), (sample, codes), table.path)

@@ -144,7 +144,8 @@ class LinearFit(CheckedFit, DesignFit):
         'strength ~ temperature + pressure + moisture + ph + additive'
         """
         fit = self if data is None else self.with_data(data)
-        model, rows = fit._model, fit._rows
+        model = fit._model
+        rows = fit._rows
         if rows is None:
             raise UnavailableError("This fit holds no rows. Pass the data that it was fitted to, as data=.")
         terms, selection = search(model, fit._problem(), method, criterion, always, start, enter, remove, top)
@@ -163,7 +164,8 @@ class LinearFit(CheckedFit, DesignFit):
         return linear_document(self._model, self.coefficients, self.statistics, self.anova())
 
     def steps(self) -> list[Block]:
-        model, sample = self._model, self._sample(None)
+        model = self._model
+        sample = self._sample(None)
         is_weighted = model.options.weighting is not None
         table = list(sums_table(*sample.inputs()[:2])) if model.is_line and not is_weighted else []
         blocks = [
@@ -189,7 +191,8 @@ class LinearFit(CheckedFit, DesignFit):
         return blocks
 
     def _more_figures(self, sample: Sample) -> dict[str, Figure]:
-        found, model = super()._more_figures(sample), self._model
+        found = super()._more_figures(sample)
+        model = self._model
         if len(self.predictors) < 2 or not found:
             return found
         kept = [
@@ -198,10 +201,8 @@ class LinearFit(CheckedFit, DesignFit):
             if self.terms[index] != INTERCEPT and model.solution.kept[index]
         ]
         chosen = sorted(kept[:5])
-        duals, terms = (
-            np.ldexp(self._influences()[chosen], model.solution.exponents[chosen, None]),
-            [self.terms[i] for i in chosen],
-        )
+        duals = np.ldexp(self._influences()[chosen], model.solution.exponents[chosen, None])
+        terms = [self.terms[i] for i in chosen]
         added = added_variable_figures(
             linear_geometry(model, sample), duals, self.estimates[chosen], terms, self.response
         )
@@ -212,7 +213,8 @@ class LinearFit(CheckedFit, DesignFit):
         return problem_of(self._model, self._rows)
 
     def _subject_of(self, sample: Sample) -> Subject:
-        model, design = self._model, self._model.design
+        model = self._model
+        design = self._model.design
         present = {column.monomial for column in design.columns}
         next_powers = {
             index: next(power for power in count(1) if ((index, power),) not in present)

@@ -85,7 +85,8 @@ class LinearisedFit(CurveFit):
         return super()._main_figure(sample and self.line._own_sample())
 
     def _joined(self, sample: Sample) -> Self | None:
-        joined, line = super()._joined(sample), self.line._joined(straightened_sample(sample, self.line._variables))
+        joined = super()._joined(sample)
+        line = self.line._joined(straightened_sample(sample, self.line._variables))
         return None if joined is None or line is None else joined._with(line=line)
 
     def _subject(self, data: Any) -> Subject:

@@ -64,10 +64,12 @@ def compare_lines(
     >>> compare_lines("yield ~ temperature + pressure", "examples/reactor.csv", by="catalyst").table["source"][0]
     'Same slope'
     """
-    table, level = open_inputs(formula, data, None, None)[1], check_level(level)
+    table = open_inputs(formula, data, None, None)[1]
+    level = check_level(level)
     column = find_column(str(by), table.names)
     job = prepare(formula, table.reserving(column), None, None, True, weights, sd, where, exclude, cluster)
-    request, fits = parse_request(covariance, lags, job.options), []
+    request = parse_request(covariance, lags, job.options)
+    fits = []
     for coding in by_groups(job.formula, column):
         model, rows = replace(job, formula=coding).fit_linear(level)
         fits.append((with_covariance(model, rows.sample, request), rows))

@@ -15,7 +15,8 @@ from leastwise.base.errors import LeastwiseError, ModelFileError
 from leastwise.base.version import __version__
 from leastwise.tables.writing import PathLike, write_whole
 
-FORMAT, FORMAT_VERSION = "leastwise model", 1
+FORMAT = "leastwise model"
+FORMAT_VERSION = 1
 
 
 def checksum(model: Any) -> str:
@@ -45,7 +46,8 @@ def read_model[Loaded](path: PathLike, readers: Mapping[str, Callable[[Any], Loa
         raise ModelFileError("{path} is not a saved model, or is damaged: it is not valid JSON.", path=name) from None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise ModelFileError("{path} is not a saved model. Make one with save() or --save.", path=name)
-    version, kind = content.get("format_version"), str(content.get("kind"))
+    version = content.get("format_version")
+    kind = str(content.get("kind"))
     body = {part: content.get(part) for part in ("summary", "model")}
     is_whole = type(version) is int and version >= 1 and content.get("checksum") == checksum(body)
     if (type(version) is int and version > FORMAT_VERSION) or (is_whole and kind not in readers):

@@ -43,7 +43,9 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     def __init__(self, terms: str | None = None, *, fit_intercept: bool = True, covariance: str | None = None) -> None:
-        self.terms, self.fit_intercept, self.covariance = terms, fit_intercept, covariance
+        self.terms = terms
+        self.fit_intercept = fit_intercept
+        self.covariance = covariance
 
     def _columns(self, data: Any, reset: bool) -> dict[str, Any]:
         """With `terms`, a frame may have categories and times."""
@@ -61,7 +63,8 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if self.terms is not None and "~" in self.terms:
             raise OptionError("terms is only the right side of a formula.")
         response = validate_data(self, y=y, y_numeric=True)
-        columns, name = self._columns(X, reset=True), "y"
+        columns = self._columns(X, reset=True)
+        name = "y"
         while name in columns:
             name += "_"
         weights = None if sample_weight is None else _weights(sample_weight, len(response))
@@ -96,7 +99,8 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Floats:
         check_is_fitted(self)
-        columns, model = self._columns(X, reset=False), self.fit_._model
+        columns = self._columns(X, reset=False)
+        model = self.fit_._model
         values = list(columns.values())
         sample = replay(
             Frame(list(columns), len(values[0]), values.__getitem__), model.design.variables, NO_OPTIONS, {}

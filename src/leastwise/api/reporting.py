@@ -62,7 +62,9 @@ class Contents:
         last = max(index for index, block in enumerate(rest) if isinstance(block, Equation))
         grid = next(index for index in range(last, len(rest)) if getattr(rest[index], "is_estimates", False))
         heading = max(index for index in range(last) if isinstance(rest[index], Heading))
-        estimates, equation, title = rest.pop(grid), rest.pop(last), rest.pop(heading)
+        estimates = rest.pop(grid)
+        equation = rest.pop(last)
+        title = rest.pop(heading)
         opening = [rest.pop(0)] if isinstance(rest[0], Paragraph) else []
         said = {sentence(finding) for finding in self.findings if is_about_data(finding)}
         verdict = [block for block in self.verdict if not (isinstance(block, Notice) and block.text in said)]

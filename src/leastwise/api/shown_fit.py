@@ -67,7 +67,8 @@ class ShownFit(TableFit):
         verdict, findings = self.verdict() if checks and sample else ([*notices(self.findings)], self.findings)
         shown = list(self.figures().values()) if sample or len(self.predictors) == 1 else []
         contents = Contents(self.document(), self.coefficients, self.level, shown, verdict, findings)
-        contents.steps, contents.source = self.steps() if steps else (), source_of(self.formula, self._path)
+        contents.steps = self.steps() if steps else ()
+        contents.source = source_of(self.formula, self._path)
         if sample and sample.typical is not None:
             contents.checks = [
                 Paragraph(

@@ -83,13 +83,16 @@ def store_options(options: RowOptions) -> dict[str, Any]:
 
 
 def restore_options(stored: Any) -> RowOptions:
-    given, extras = stored["weighting"], tuple((str(name), parse(text)) for name, text in stored.get("extras", ()))
+    given = stored["weighting"]
+    extras = tuple((str(name), parse(text)) for name, text in stored.get("extras", ()))
     weighting = given and Weighting(
         given["kind"], parse(given["expression"]), given.get("label") and str(given["label"])
     )
     require(weighting is None or weighting.kind in ("weights", "sd"))
-    cluster, required = stored.get("cluster"), tuple(map(str, stored.get("required", ())))
-    where, exclude = restore_node(stored["where"]), tuple(whole(row, 1) for row in stored["exclude"])
+    cluster = stored.get("cluster")
+    required = tuple(map(str, stored.get("required", ())))
+    where = restore_node(stored["where"])
+    exclude = tuple(whole(row, 1) for row in stored["exclude"])
     require(cluster != "")
     return RowOptions(weighting, where, exclude, None if cluster is None else str(cluster), required, extras)
 
@@ -163,7 +166,8 @@ def store_context(
 
 
 def restore_context(saved: Any) -> tuple[RowOptions, float, Node | None, tuple[Finding, ...]]:
-    options, level = restore_options(saved["options"]), check_level(saved["level"])
+    options = restore_options(saved["options"])
+    level = check_level(saved["level"])
     inverse = restore_node(saved["inverse"])
     if inverse is not None:
         require_arithmetic(inverse, ["f"])

@@ -32,7 +32,8 @@ def store_curve(model: CurveModel) -> dict[str, Any]:
 
 
 def restore_curve(saved: Any) -> CurveModel:
-    variables, sums = tuple(map(stored.restore_variable, saved["variables"])), stored.restore_sums(saved["sums"])
+    variables = tuple(map(stored.restore_variable, saved["variables"]))
+    sums = stored.restore_sums(saved["sums"])
     curve = Curve(parse(saved["expression"]), tuple(map(str, saved["parameters"])), len(variables) - 1)
     count = len(curve.parameters)
     stored.require_arithmetic(curve.node, [*curve.parameters, *map(input_name, range(curve.width))])

@@ -45,7 +45,8 @@ def store_group_moments(moments: GroupMoments) -> dict[str, Any]:
 
 
 def restore_group_moments(saved: Any, keys: pl.DataFrame, basis: Basis) -> GroupMoments:
-    count, size = keys.height, len(basis.layout.index)
+    count = keys.height
+    size = len(basis.layout.index)
     cells = floats(saved["cells"], count, size * (size + 1) + 2 * basis.rescale.shape[1])
     counts = whole_numbers(saved["counts"], count)
     moments = GroupMoments(keys, size, cells, counts, bounded(saved["log_weights"], count))

@@ -48,9 +48,12 @@ def store_digest(digest: Digest, level: float) -> dict[str, Any]:
 
 def restore_digest(saved: Any) -> tuple[Digest, float]:
     """Every shape is checked, since compiled code trusts them."""
-    layout, (options, level, inverse, findings) = Layout(_design(saved)), stored.restore_context(saved)
+    layout = Layout(_design(saved))
+    (options, level, inverse, findings) = stored.restore_context(saved)
     require(store(list(layout.index)) == saved["internal_columns"])
-    size, variables, parts = len(layout.index), len(layout.degrees), saved["moments"]
+    size = len(layout.index)
+    variables = len(layout.degrees)
+    parts = saved["moments"]
     inputs = variables + (options.weighting is not None)
     gram = floats(parts["gram"], 2, size, size)
     require_cross_products(gram[None])

@@ -82,7 +82,8 @@ class TableFit(OfColumns, Fit):
         >>> fit.predict([25, 90])["fit"].round(1).to_list()
         [133.2, 166.6]
         """
-        level, table = self.level if level is None else check_level(level), open_table(new, self.predictors)
+        level = self.level if level is None else check_level(level)
+        table = open_table(new, self.predictors)
         sample, deviations = new_rows(table, self._variables[:-1], self._weighting, weights, sd)
         return self._predict(sample, deviations / np.sqrt(check_readings(readings)), level, bool(simultaneous))
 
@@ -113,7 +114,8 @@ class TableFit(OfColumns, Fit):
         >>> linear(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).invert([5.0, [6.9, 7.1]])["estimate"].round(2).to_list()
         [1.98, 3.02]
         """
-        level, specimens = self.level if level is None else check_level(level), Readings.of(readings)
+        level = self.level if level is None else check_level(level)
+        specimens = Readings.of(readings)
         interval = one_of("interval", interval, ("fieller", "wald"))
         variance = one_of("variance", variance, ("fit", "pooled", "none"))
         response = self._response()
@@ -128,7 +130,8 @@ class TableFit(OfColumns, Fit):
         >>> round(fit.control(130, 140).x_low, 1)
         19.7
         """
-        level, response = self.level if level is None else check_level(level), self._response()
+        level = self.level if level is None else check_level(level)
+        response = self._response()
         return control(response, low, high, level, _given(response, weights, sd, 1))
 
     def row_numbers(self, data: Any = None) -> Ints:

@@ -38,7 +38,8 @@ def reduce_on_cluster(
         wrapped = partial(_as_at_home, current_language(), on_command_line.get(), function)
         return delayed(wrapped, name=f"leastwise-{name}", pure=False)
 
-    measure, join = task("measure", work), task("merge", lambda *results: reduce(merge, results))
+    measure = task("measure", work)
+    join = task("merge", lambda *results: reduce(merge, results))
     results = [measure(number, part) for number, part in enumerate(parts)]
     while len(results) > 1:
         results = [join(*results[first : first + _BRANCHES]) for first in range(0, len(results), _BRANCHES)]

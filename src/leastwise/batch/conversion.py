@@ -74,7 +74,8 @@ class Conversion:
     def grams(self, grams: Wide) -> Wide:
         if self.matrix is None:
             return grams
-        grams, diagonal = combined(self.matrix, grams), np.arange(self.matrix.shape[1])
+        grams = combined(self.matrix, grams)
+        diagonal = np.arange(self.matrix.shape[1])
         grams[:, :, diagonal, diagonal] *= grams[:, :1, diagonal, diagonal] > 0  # rounding can take a 0 below it
         return grams
 
@@ -84,7 +85,8 @@ class Conversion:
 
 def conversion(source: Basis, target: Basis) -> Conversion:
     """Each level that the source has must have a column of its own."""
-    old, new = variables_of(source), variables_of(target)
+    old = variables_of(source)
+    new = variables_of(target)
     offsets = offsets_between(source, new)
     if old == new and np.array_equal(source.rescale, target.rescale):
         return Conversion(None, np.zeros(len(offsets)))

@@ -44,12 +44,14 @@ def sprint_groups(
 
     A named shape makes its own guesses; any other curve starts from the best of the `candidates`.
     """
-    counts, succeeded = np.diff(starts), np.zeros(len(starts) - 1, bool)
+    counts = np.diff(starts)
+    succeeded = np.zeros(len(starts) - 1, bool)
     batches = list(_batches(counts, chosen))
 
     def work(which: slice) -> None:
         groups = batches[which.start]
-        sizes, places = counts[groups, None], np.arange(counts[groups].max())
+        sizes = counts[groups, None]
+        places = np.arange(counts[groups].max())
         rows = starts[groups, None] + np.minimum(places, sizes - 1)  # the last is repeated, with no weight
         *xs, y = (values[rows] for values in inputs)
         weights = (places < sizes) * (1.0 if roots is None else roots[rows])
@@ -63,7 +65,8 @@ def sprint_groups(
             squares = (weights / weights.max(axis=1, keepdims=True)) ** 2
             offsets = (y - y[:, :1] - (np.vecdot(y - y[:, :1], squares) / squares.sum(axis=1))[:, None]) * points.roots
             log_weights = 0.0 if roots is None else 2 * np.log(np.where(places < sizes, weights, 1.0)).sum(axis=1)
-            total, known_sd = np.vecdot(offsets, offsets), results.sums.known_sd
+            total = np.vecdot(offsets, offsets)
+            known_sd = results.sums.known_sd
             sums = Sums(sizes[:, 0], len(theta), total - rss, rss, exponents, True, log_weights, known_sd)
             results.put(groups, theta.T, reach * scaled_sigma(sums)[:, None], sums, OK)
         succeeded[groups] = is_sound & np.isfinite(reach).all(axis=1) & np.isfinite(rss)
@@ -73,18 +76,22 @@ def sprint_groups(
 
 
 def _minima(task: Task, points: Points, candidates: Floats | None) -> tuple[Floats, Mask]:
-    sets, tries = np.arange(len(points.y)), 1 if len(task.form.nonlinear) < 2 else 3
+    sets = np.arange(len(points.y))
+    tries = 1 if len(task.form.nonlinear) < 2 else 3
     theta = (
         guessed(task, points)
         if candidates is None
         else most_promising(task, points, np.tile(candidates, len(sets)), tries)
     )
-    rivals, best, is_done = theta.shape[1] // len(sets), np.empty((len(theta), len(sets))), np.zeros(len(sets), bool)
+    rivals = theta.shape[1] // len(sets)
+    best = np.empty((len(theta), len(sets)))
+    is_done = np.zeros(len(sets), bool)
     for steps in (9, 25):  # so that a few slow groups do not hold up the rest
         if len(waiting := np.flatnonzero(~is_done)):
             trials = (waiting[:, None] * rivals + np.arange(rivals)).ravel()
             found = sprint(task.curve, points.sets(waiting.repeat(rivals)), theta[:, trials], rivals, steps)
-            best[:, waiting], is_done[waiting] = found.theta, found.status == CONVERGED
+            best[:, waiting] = found.theta
+            is_done[waiting] = found.status == CONVERGED
     return tidied(task, best), is_done & ~crosses_pole(task.curve, points, best)
 
 

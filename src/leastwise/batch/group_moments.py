@@ -66,7 +66,8 @@ class GroupMoments:
         return self.cells[:, self.size * (self.size + 1) :].reshape(len(self.cells), -1, 2).swapaxes(1, 2)
 
     def of(self, index: int) -> Moments:
-        gram, ranges = self.grams(slice(index, index + 1))[0], self.ranges[index].copy()
+        gram = self.grams(slice(index, index + 1))[0]
+        ranges = self.ranges[index].copy()
         return Moments(int(self.counts[index]), gram, ranges, float(self.log_weights[index]), 0 * ranges[0])
 
     def only(self, chosen: Array) -> GroupMoments:
@@ -96,7 +97,8 @@ class GroupMoments:
         places: Sequence[Any] = [slice(None)] * 2
         if not keys.equals(other.keys):
             both = keys_in(pl.concat([keys, other.keys], how="vertical_relaxed"))
-            keys, places = both.table, np.split(both.codes, [keys.height])
+            places = np.split(both.codes, [keys.height])
+            keys = both.table
         filled = self if self.size else other
         total = GroupMoments.empty(keys, filled.size, filled.ranges.shape[2])
         for part, chosen in zip((self, other), places, strict=True):
@@ -108,10 +110,12 @@ class GroupMoments:
 
 
 def _added(first: Floats, second: Floats, size: int) -> Floats:
-    out, sums = np.empty_like(first), size * (size + 1)
+    out = np.empty_like(first)
+    sums = size * (size + 1)
     high, low, least, greatest = (np.s_[:, part] for part in np.s_[:sums:2, 1:sums:2, sums::2, sums + 1 :: 2])
     out[high], out[low] = add(first[high], first[low], second[high], second[low])
-    out[least], out[greatest] = np.minimum(first[least], second[least]), np.maximum(first[greatest], second[greatest])
+    out[least] = np.minimum(first[least], second[least])
+    out[greatest] = np.maximum(first[greatest], second[greatest])
     return out
 
 
@@ -131,17 +135,17 @@ def members(codes: Array, chosen: Ints) -> Iterator[tuple[int, Ints]]:
 
 
 def measure_groups(sample: Sample, basis: Basis, keys: Keys) -> GroupMoments:
-    recipe, inputs = basis.recipe(weighted=True), basis.rescale.shape[1]
+    recipe = basis.recipe(weighted=True)
+    inputs = basis.rescale.shape[1]
     result = GroupMoments.empty(keys.table, recipe.size, inputs)
-    count, pairs = keys.table.height, recipe.size * (recipe.size + 1) / 2
+    count = keys.table.height
+    pairs = recipe.size * (recipe.size + 1) / 2
     compiled = routes.worth_compiling(count * recipe.size * 3, sample.count * pairs)
     is_scattered = compiled and (recipe.size < 6 or sample.count * pairs < _WORTH_SORTING * count)
     for start in range(0, sample.length, _SLICE_ROWS):
         rows = slice(start, start + _SLICE_ROWS)
-        values, codes = (
-            sample.inputs(rows),
-            keys.codes[rows] if sample.keep is None else keys.codes[rows][sample.keep[rows]],
-        )
+        values = sample.inputs(rows)
+        codes = keys.codes[rows] if sample.keep is None else keys.codes[rows][sample.keep[rows]]
         if not len(codes):
             continue
         if is_scattered:

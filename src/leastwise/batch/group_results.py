@@ -31,13 +31,16 @@ class GroupResults:
     @classmethod
     def blank(cls, terms: Sequence[str], counts: Array, centred: bool, known_sd: bool) -> GroupResults:
         count = len(counts)
-        unknown, whole = np.full((2, count), np.nan), np.zeros((2, count), np.int64)
+        unknown = np.full((2, count), np.nan)
+        whole = np.zeros((2, count), np.int64)
         sums = Sums(counts, whole[0], unknown[0], unknown[1], whole[1], centred, np.zeros(count), known_sd)
         estimates, errors = np.full((2, count, len(terms)), np.nan)
         return cls(terms, estimates, errors, sums, np.zeros(count, np.uint8), np.zeros(count))
 
     def put(self, chosen: Any, estimates: Floats, errors: Floats, sums: Sums, status: Any) -> None:
-        self.estimates[chosen], self.errors[chosen], self.status[chosen] = estimates, errors, status
+        self.estimates[chosen] = estimates
+        self.errors[chosen] = errors
+        self.status[chosen] = status
         for name in _VARYING:
             getattr(self.sums, name)[chosen] = getattr(sums, name)
 

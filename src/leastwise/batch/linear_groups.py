@@ -57,18 +57,16 @@ class _Elimination:
         norms = digest.moments.norms
         self._noises = np.array([digest.basis.noises(row, digest.roundings) for row in np.eye(len(norms))]).T
         self.reduced = self.recipes = self._shares = None
-        self.exponent, self.exponents = 0, np.zeros(len(norms) - 1, int)
+        self.exponent = 0
+        self.exponents = np.zeros(len(norms) - 1, int)
         if columns is not None:
             reduction = reduce(columns, norms.tolist())
-            powers, self.exponent = recipe_powers(reduction.recipes), reduction.exponents[-1]
-            self.reduced, self.recipes = (
-                to_wide(reduction.reduced, len(norms)),
-                scaled_recipes(reduction.recipes, powers),
-            )
-            self._shares, self.exponents = (
-                to_wide(reduction.shares[-1:], len(columns)),
-                np.add(powers[:-1], self.exponent),
-            )
+            powers = recipe_powers(reduction.recipes)
+            self.exponent = reduction.exponents[-1]
+            self.reduced = to_wide(reduction.reduced, len(norms))
+            self.recipes = scaled_recipes(reduction.recipes, powers)
+            self.exponents = np.add(powers[:-1], self.exponent)
+            self._shares = to_wide(reduction.shares[-1:], len(columns))
 
     def factorise(self, grams: Wide) -> _Factors:
         sizes = np.sqrt(grams[:, 0].diagonal(axis1=1, axis2=2))
@@ -113,8 +111,10 @@ class LinearGroups:
 
     @cached_property
     def _solved(self) -> tuple[GroupResults, Ints]:
-        design, counts = self.digest.basis.layout.design, self.moments.counts
-        centred, _ = design.intercept or self._about_mean is not None, self._elimination
+        design = self.digest.basis.layout.design
+        counts = self.moments.counts
+        centred = design.intercept or self._about_mean is not None
+        _ = self._elimination
         results = GroupResults.blank(design.labels, counts, centred, self.digest.options.has_known_sd)
         require_spreads((*design.variables, design.response), self.digest.moments.ranges)
         require_coefficients(self._elimination.exponents.tolist())
@@ -131,10 +131,14 @@ class LinearGroups:
         return self._solved[1]
 
     def _solve(self, some: slice, results: GroupResults) -> Mask:
-        steps, basis, counts = self._elimination, self.digest.basis, self.moments.counts[some]
-        design, grams = basis.layout.design, self.moments.grams(some)
+        steps = self._elimination
+        basis = self.digest.basis
+        counts = self.moments.counts[some]
+        design = basis.layout.design
+        grams = self.moments.grams(some)
         factors = steps.factorise(grams)
-        squares, kept = factors.squares, factors.squares[:-1] > 0
+        squares = factors.squares
+        kept = factors.squares[:-1] > 0
         loadings = np.ascontiguousarray(_times(factors.combinations, steps.recipes)[:, 0].transpose(1, 2, 0))[:, :-1]
         reach = np.sqrt(np.sum((loadings[:-1] * _inverse_norms(squares)[:, None]) ** 2, axis=0))
         # What is far below the arithmetic's own error is an exact 0.
@@ -147,8 +151,10 @@ class LinearGroups:
             explained = steps.explained(factors)[int(design.intercept) :].sum(axis=0)
         low, high = np.ascontiguousarray(self.moments.ranges[some].transpose(1, 2, 0))
         numeric = [index for index, variable in enumerate(design.variables) if not variable.levels]
-        rank, is_level = kept.sum(axis=0), (low == high)[len(design.variables)] & results.sums.centred
-        is_constant, is_short = (low == high)[numeric].any(axis=0), counts < len(kept)
+        rank = kept.sum(axis=0)
+        is_level = (low == high)[len(design.variables)] & results.sums.centred
+        is_constant = (low == high)[numeric].any(axis=0)
+        is_short = counts < len(kept)
         residual = np.where(is_level | (counts <= rank), 0.0, squares[-1])
         sums = Sums(
             counts,
@@ -202,11 +208,18 @@ class LinearGroups:
 
     def predict(self, sample: Sample, codes: Array, deviations: Floats, level: float) -> pl.DataFrame:
         """`codes` has the group of each row that is kept."""
-        basis, results, steps = self.digest.basis, self.results, self._elimination
-        count, is_present = len(basis.layout.design.variables), np.bincount(codes, minlength=len(results.status)) > 0
-        present, local = np.flatnonzero(is_present), (is_present.cumsum(dtype=np.int32) - 1)[codes]
-        fit, errors, extrapolated = np.full(len(codes), np.nan), np.full(len(codes), np.nan), np.zeros(len(codes), bool)
-        inputs, sigma = without_response(sample.inputs(), count, sample.count), results.sigma
+        basis = self.digest.basis
+        results = self.results
+        steps = self._elimination
+        count = len(basis.layout.design.variables)
+        is_present = np.bincount(codes, minlength=len(results.status)) > 0
+        present = np.flatnonzero(is_present)
+        local = (is_present.cumsum(dtype=np.int32) - 1)[codes]
+        fit = np.full(len(codes), np.nan)
+        errors = np.full(len(codes), np.nan)
+        extrapolated = np.zeros(len(codes), bool)
+        inputs = without_response(sample.inputs(), count, sample.count)
+        sigma = results.sigma
         numeric = [index for index, variable in enumerate(basis.layout.design.variables) if not variable.levels]
         if len(codes):
             factors = steps.factorise(self.moments.grams(present))
@@ -214,7 +227,8 @@ class LinearGroups:
             units = _inverse_norms(factors.squares) * np.ldexp(sigma[present], basis.weight_exponent)
 
             def work(rows: slice) -> None:
-                own, values = local[rows], [one[rows] for one in inputs]
+                own = local[rows]
+                values = [one[rows] for one in inputs]
                 remainders = routes.combine_by_group(values, basis.recipe(weighted=False), own, transforms)
                 fit[rows] = -np.ldexp(remainders[-1], steps.exponent)  # the residual of a response of 0
                 errors[rows] = np.hypot.reduce(np.abs(remainders[:-1] * units[:, own]), axis=0)
@@ -240,7 +254,8 @@ def rows_apart(sample: Sample, layout: Layout) -> Rows:
 
 def fitted_apart(sample: Sample, codes: Array, chosen: Ints, layout: Layout, level: float) -> dict[int, LinearModel]:
     """`codes` has the group of each row that is kept."""
-    models, indices = {}, sample.indices() if len(chosen) else chosen
+    models = {}
+    indices = sample.indices() if len(chosen) else chosen
     for index, positions in members(codes, chosen):
         with suppress(DataError):  # every term is zero, which the group's status already says
             models[index] = fit_rows(rows_apart(sample.only(indices[positions]), layout), level)

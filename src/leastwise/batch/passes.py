@@ -39,10 +39,12 @@ class Passes:
     def _map[Result](self, table: Table, work: Callable[[Table], Result]) -> Iterator[Result]:
         if table.is_remote:
             raise stays_remote()
-        count, batches = 0, table.batches(self.wanted, self.as_text)
+        count = 0
+        batches = table.batches(self.wanted, self.as_text)
         with progress_bar() as show, closing(batches):  # type: ignore[type-var]
             for batch in batches:
-                batch.start, count = count, count + batch.length
+                batch.start = count
+                count = count + batch.length
                 with within(batch.path):
                     result = work(batch)
                 yield result

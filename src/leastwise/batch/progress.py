@@ -14,7 +14,8 @@ _PATIENCE = 0.5  # seconds
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, float | None], None]]:
     """Gives a function to call with the rows read and, if it is known, their share of all."""
-    begun, bar = time.monotonic(), None
+    begun = time.monotonic()
+    bar = None
 
     def show(rows: int, share: float | None) -> None:
         nonlocal bar

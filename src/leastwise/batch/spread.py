@@ -15,8 +15,10 @@ from leastwise.linear.distributions import ratio, t_p_value
 from leastwise.tables.results import result_table
 
 SCATTER = "sigma"
-_ALPHA, _LEAST_GROUPS = 0.05, 5
-_MAD_TO_SD, _MAD_EFFICIENCY = 1.4826, 0.37
+_ALPHA = 0.05
+_LEAST_GROUPS = 5
+_MAD_TO_SD = 1.4826
+_MAD_EFFICIENCY = 0.37
 
 
 def _quantities(results: GroupResults) -> Iterator[tuple[str, Floats, Floats]]:
@@ -31,7 +33,8 @@ def _between(values: Floats, errors: Floats) -> float:
 def spread_table(results: GroupResults) -> pl.DataFrame:
     rows = []
     for term, values, errors in _quantities(results):
-        known, sure = values[np.isfinite(values)], np.isfinite(values + errors)
+        known = values[np.isfinite(values)]
+        sure = np.isfinite(values + errors)
         quantiles = np.quantile(known, [0, 0.25, 0.5, 0.75, 1]).tolist() if len(known) else [None] * 5
         typical = float(np.median(errors[sure])) if sure.any() else None
         rows.append(
@@ -58,8 +61,11 @@ def standouts(results: GroupResults) -> tuple[Ints, pl.DataFrame]:
         sure = np.flatnonzero(np.isfinite(values + errors))
         if len(sure) < _LEAST_GROUPS:
             continue
-        values, errors, is_scatter = values[sure], errors[sure], number == len(results.terms)
-        middle, between = np.median(values), _between(values, errors)
+        values = values[sure]
+        errors = errors[sure]
+        is_scatter = number == len(results.terms)
+        middle = np.median(values)
+        between = _between(values, errors)
         # A small group's own standard error may be far too low by chance.
         errors = np.maximum(errors, np.median(errors))
         scores = ratio(values - middle, np.hypot(errors, between))
@@ -68,7 +74,8 @@ def standouts(results: GroupResults) -> tuple[Ints, pl.DataFrame]:
         p_values = (
             t_p_value(scores[tested], np.minimum(_MAD_EFFICIENCY * len(sure), 4 * own)) * len(sure) * len(quantities)
         )
-        found, shown = tested[p_values < _ALPHA], np.exp if is_scatter else np.asarray
+        found = tested[p_values < _ALPHA]
+        shown = np.exp if is_scatter else np.asarray
         parts.append(
             result_table(
                 group=sure[found],

@@ -123,7 +123,8 @@ class Stream:
 
         `use` gets all those rows, and marks, together.
         """
-        digest, has_lines = self.digest, self.has_lines
+        digest = self.digest
+        has_lines = self.has_lines
 
         def work(sample: Sample, batch: Table) -> _Picked:
             if not sample.count:
@@ -169,7 +170,8 @@ class Stream:
 
     def with_groups(self, keys: pl.DataFrame, chosen: Ints, use: Callable[[Sample, Array], Any]) -> Any:
         """The rows of some groups, and the group of each."""
-        directory, as_text = Directory(keys[chosen]), self.passes.as_text
+        directory = Directory(keys[chosen])
+        as_text = self.passes.as_text
 
         def pick(sample: Sample, batch: Table) -> tuple[Ints, Array | None]:
             own = keyed(batch, directory.names, as_text)
@@ -183,7 +185,8 @@ class StreamPieces:
     """The geometry of a fit to a stream."""
 
     def __init__(self, stream: Stream, model: LinearModel) -> None:
-        self._stream, self._model = stream, model
+        self._stream = stream
+        self._model = model
         self.sums: Sums = model.sums
 
     def over[Result](self, work: Callable[[Piece], Result]) -> Iterator[Result]:

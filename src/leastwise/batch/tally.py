@@ -116,8 +116,10 @@ def _basis_for(formula: Formula, variables: Sequence[Variable], centres: Floats,
 
 def merged(formula: Formula, first: Tally, second: Tally) -> Tally:
     """Of these rows followed by those."""
-    length, findings = first.length + second.length, joined_findings(first.findings, second.findings, first.length)
-    one, other = first.digest, second.digest
+    length = first.length + second.length
+    findings = joined_findings(first.findings, second.findings, first.length)
+    one = first.digest
+    other = second.digest
     if one is None or other is None:
         groups = first.groups and second.groups and first.groups.merge(second.groups)
         return replace(first if one else second, length=length, findings=findings, groups=groups)
@@ -130,13 +132,15 @@ def merged(formula: Formula, first: Tally, second: Tally) -> Tally:
     centres = (first.centres + offsets[0]) * (1 - share) + (second.centres + offsets[1]) * share
     ranges = np.array([ends.min(axis=0), ends.max(axis=0)])
     basis = _basis_for(formula, variables, centres.clip(*ranges), ranges)
-    here, there = conversion(one.basis, basis), conversion(other.basis, basis)
+    here = conversion(one.basis, basis)
+    there = conversion(other.basis, basis)
     groups = first.groups and second.groups and first.groups.converted(here).merge(second.groups.converted(there))
     pairs = [pair for digest in (one, other) for pair in zip(variables_of(digest.basis), variables, strict=True)]
     is_stale = first.is_stale or second.is_stale or any(time_offset(old.node, new.node) is None for old, new in pairs)
     weighting: Any = one.options.weighting
     if weighting and other.options.weighting and weighting != other.options.weighting:
-        is_stale, weighting = True, replace(weighting, node=_common_node(weighting.node, other.options.weighting.node))
+        is_stale = True
+        weighting = replace(weighting, node=_common_node(weighting.node, other.options.weighting.node))
     digest = Digest(
         basis,
         here(one.moments).merge(there(other.moments)),
@@ -157,7 +161,8 @@ def closed(formula: Formula, tally: Tally) -> tuple[Digest, GroupMoments | None]
         for node, variable in zip((*formula.variables, formula.response), variables_of(digest.basis), strict=True)
     ]
     basis = Basis(layout_of(build_design(formula, tuple(variables))), digest.basis.rescale)
-    convert, count = conversion(digest.basis, basis), digest.moments.count
+    convert = conversion(digest.basis, basis)
+    count = digest.moments.count
     findings = [dropping(one.details, count) if one.code == "rows_dropped" else one for one in tally.findings]
     digest = replace(
         digest, basis=basis, moments=convert(digest.moments), findings=(*findings, *time_findings(variables))

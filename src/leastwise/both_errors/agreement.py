@@ -79,8 +79,10 @@ def cusum(pairs: Pairs, line: Line) -> tuple[float, float, float]:
     """
     residuals = pairs.y - line.at(pairs.x)
     noise = 1e-14 * (np.abs(pairs.ranges[:, 1]).max() + abs(line.slope) * np.abs(pairs.ranges[:, 0]).max())
-    above, below = residuals > noise, residuals < -noise
-    ups, downs = int(above.sum()), int(below.sum())
+    above = residuals > noise
+    below = residuals < -noise
+    ups = int(above.sum())
+    downs = int(below.sum())
     if not (ups and downs):
         return nan, nan, nan
     # Along the line is judged as the method judges it, or the errors themselves would set the order.

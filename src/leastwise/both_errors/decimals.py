@@ -21,12 +21,14 @@ def _power_of_ten(exponent: int) -> tuple[float, float]:
 
 def _times_ten_to(values: Floats, exponents: Ints) -> Wide:
     """In two floats. A power that might overflow is applied in halves."""
-    least, most = int(exponents.min()), int(exponents.max())
+    least = int(exponents.min())
+    most = int(exponents.max())
     if max(-least, most) > 250:
         halves = exponents // 2
         high, low = _times_ten_to(values, halves)
         return wide_sum(_times_ten_to(high, exponents - halves), _times_ten_to(low, exponents - halves))
-    table, out = np.array([_power_of_ten(power) for power in range(least, most + 1)]).T, np.empty((2, len(values)))
+    table = np.array([_power_of_ten(power) for power in range(least, most + 1)]).T
+    out = np.empty((2, len(values)))
     for start in range(0, len(values), _PIECE):
         rows = slice(start, start + _PIECE)
         out[0, rows], out[1, rows] = multiply(values[rows], 0.0, *table.take(exponents[rows] - least, axis=1))
@@ -68,7 +70,8 @@ def to_decimals(x: Floats, y: Floats) -> Decimals:
     for zeros in (8, 4, 2, 1):
         quotient = digits // 10**zeros
         ends_so = quotient * 10**zeros == digits
-        digits, exponents = np.where(ends_so, quotient, digits), exponents + zeros * ends_so
+        digits = np.where(ends_so, quotient, digits)
+        exponents = exponents + zeros * ends_so
     used = exponents[digits != 0]
     exponents = np.where(digits != 0, exponents - (used.min() if len(used) else 0), 0)
     if (top := int(exponents.max())) <= 15 and (np.abs(digits) * 10.0**exponents).max() < 2.0**52:

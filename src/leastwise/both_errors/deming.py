@@ -62,13 +62,17 @@ class _Relative:
     """The weight of a row is one over the square of its estimated true level."""
 
     def __init__(self, pairs: Pairs, ratio: float, scaled_ratio: float) -> None:
-        self.pairs, self.ratio, self.scaled_ratio = pairs, ratio, scaled_ratio
+        self.pairs = pairs
+        self.ratio = ratio
+        self.scaled_ratio = scaled_ratio
         self.terms = _terms(pairs.u, pairs.v)
 
     def weights(self, lines: Floats, rows: Array | slice = slice(None)) -> Floats:
-        pairs, (height, slope) = self.pairs, lines
+        pairs = self.pairs
+        (height, slope) = lines
         shift = (pairs.v[rows] - height - slope * pairs.u[rows]) / (1 + self.scaled_ratio * slope**2)
-        x, y = pairs.x[rows] + self.scaled_ratio * slope * shift * pairs.x_unit, pairs.y[rows] - shift * pairs.y_unit
+        x = pairs.x[rows] + self.scaled_ratio * slope * shift * pairs.x_unit
+        y = pairs.y[rows] - shift * pairs.y_unit
         return ((x + self.ratio * y) / (1 + self.ratio) / pairs.y_unit) ** -2
 
     def settle(self, lines: Floats, sums_at: Callable[[Floats], Floats]) -> Floats:
@@ -88,7 +92,8 @@ class _Relative:
     def left_out(self, line: Floats) -> Floats:
         """Leaving out any other row moves the line so little that the sums can be interpolated, which makes it O(n)."""
         own = self.terms * self.weights(line)
-        lines, n = _solve(own.sum(axis=1, keepdims=True) - own, self.scaled_ratio), self.pairs.n
+        lines = _solve(own.sum(axis=1, keepdims=True) - own, self.scaled_ratio)
+        n = self.pairs.n
         moves = np.abs(lines - line[:, None])
         order = np.argsort(-(moves / (moves.std(axis=1, keepdims=True) + 1e-300)).max(axis=0))
         refitted = _REFITTED if n < 20 * _REFITTED else _REFITTED // 10
@@ -112,11 +117,13 @@ class _Relative:
 def fit_deming(pairs: Pairs, method: str, ratio: float | None, is_relative: bool, interval: str, seed: int) -> Line:
     """`ratio` is the variance of x's errors over that of y's."""
     pairs.require_covariance()
-    n, terms = pairs.n, _terms(pairs.u, pairs.v)
+    n = pairs.n
+    terms = _terms(pairs.u, pairs.v)
     scaled_ratio = None if ratio is None else min(max(ratio * (pairs.y_unit / pairs.x_unit) ** 2, 1e-150), 1e150)
     with np.errstate(all="ignore"):
         totals = terms.sum(axis=1, keepdims=True)
-        line, relative = _solve(totals, scaled_ratio)[:, 0], None
+        line = _solve(totals, scaled_ratio)[:, 0]
+        relative = None
         if is_relative and ratio and scaled_ratio:
             relative, line = _start_relative(pairs, _Relative(pairs, ratio, scaled_ratio), line, interval)
 
@@ -124,7 +131,8 @@ def fit_deming(pairs: Pairs, method: str, ratio: float | None, is_relative: bool
             counts = np.array([np.bincount(row, minlength=n) for row in rows], np.float64)
             return relative.with_counts(line, counts) if relative else _solve(terms @ counts.T, scaled_ratio)
 
-        draws, is_exact = None, pairs.is_exact(*line)
+        draws = None
+        is_exact = pairs.is_exact(*line)
         if is_exact:
             root = np.zeros((2, 2))
         elif interval == "jackknife":
@@ -141,7 +149,8 @@ def fit_deming(pairs: Pairs, method: str, ratio: float | None, is_relative: bool
     share = 1 / (1 + (line[1] ** -2 if scaled_ratio is None else scaled_ratio) * line[1] ** 2)
     deviation = sqrt(np.sum(squares * (relative.weights(line) if relative else 1.0)) * share / (n - 2))
     result = pairs.line(method, line, root, n - 2, deviation * (1.0 if relative else pairs.y_unit))
-    result.is_relative, ratio = is_relative, result.slope**-2 if ratio is None else ratio
+    result.is_relative = is_relative
+    ratio = result.slope**-2 if ratio is None else ratio
     result.draws = None if draws is None else draws * pairs.units + [[pairs.y_mean], [0.0]]
     variance = result.reading_sd * result.reading_sd
     result.figures = {"x_to_y_variance": ratio, "x_error_variance": ratio * variance, "y_error_variance": variance}

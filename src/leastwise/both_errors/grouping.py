@@ -13,19 +13,23 @@ from leastwise.linear.distributions import t_critical
 def _lowest(x: Floats, size: int) -> Floats:
     """Each row's share in the group. Rows that tie at its edge share alike, so their order does not matter."""
     edge = np.partition(x, size - 1)[size - 1]
-    below, tied = x < edge, x == edge
+    below = x < edge
+    tied = x == edge
     return below + tied * ((size - below.sum()) / tied.sum())
 
 
 def fit_grouping(pairs: Pairs, groups: int) -> Line:
-    n, u, v = pairs.n, pairs.u - pairs.u.mean(), pairs.v - pairs.v.mean()
+    n = pairs.n
+    u = pairs.u - pairs.u.mean()
+    v = pairs.v - pairs.v.mean()
     size = n // 2 if groups == 2 else round(n / 3)
     contrast = _lowest(-pairs.x, size) - _lowest(pairs.x, size)
     contrast /= np.linalg.norm(contrast)
     gap = float(np.sum(contrast * u))
     slope = float(np.sum(contrast * v)) / gap
     height = pairs.v.mean() - slope * pairs.u.mean()
-    residuals, within = (v - slope * u) * (not pairs.is_exact(height, slope)), u - gap * contrast
+    residuals = (v - slope * u) * (not pairs.is_exact(height, slope))
+    within = u - gap * contrast
     scatter = sqrt(np.sum(residuals**2) / (n - 2))
     root = np.diag([scatter / sqrt(n), scatter / gap])
     line = pairs.line(
@@ -42,7 +46,8 @@ def fit_grouping(pairs: Pairs, groups: int) -> Line:
 def slope_limits(line: Line, level: float) -> tuple[float, float]:
     """The slopes for which the two groups' mean residuals do not differ by a t test: the roots of a quadratic."""
     assert line.root is not None
-    t2, tilt = t_critical(level, line.df) ** 2, line.figures["within_tilt"]
+    t2 = t_critical(level, line.df) ** 2
+    tilt = line.figures["within_tilt"]
     leading = 1 - t2 * line.figures["within_share"]
     if leading <= 0:
         return -inf, inf

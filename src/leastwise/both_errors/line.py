@@ -67,7 +67,8 @@ class Pairs:
     """`u` and `v` are x and y less their means, over powers of two that bring them near 1."""
 
     def __init__(self, sample: Sample) -> None:
-        self.sample, self.n = sample, sample.count
+        self.sample = sample
+        self.n = sample.count
         self.x, self.y = (np.ascontiguousarray(values, np.float64) for values in sample.inputs())
         self.ranges = np.array([(values.min(), values.max()) for values in (self.x, self.y)]).T
         if self.n < 3:
@@ -79,12 +80,14 @@ class Pairs:
         self.x_unit, self.y_unit = np.ldexp(1.0, np.frexp(np.ptp(self.ranges, axis=0))[1]).tolist()
         require_slope(sample.variables[0], sample.variables[1], self.x_unit, self.y_unit)
         self.x_mean, self.y_mean = (float(values[0] + (values - values[0]).mean()) for values in (self.x, self.y))
-        self.u, self.v = (self.x - self.x_mean) / self.x_unit, (self.y - self.y_mean) / self.y_unit
+        self.u = (self.x - self.x_mean) / self.x_unit
+        self.v = (self.y - self.y_mean) / self.y_unit
 
     @cached_property
     def sums(self) -> tuple[float, float, float]:
         """Sxx, Sxy and Syy, of `u` and `v`."""
-        u, v = self.u - self.u.mean(), self.v - self.v.mean()
+        u = self.u - self.u.mean()
+        v = self.v - self.v.mean()
         return float(np.sum(u * u)), float(np.sum(u * v)), float(np.sum(v * v))
 
     @property
@@ -117,7 +120,8 @@ def root_of(deviations: Floats) -> Floats:
 
 def resampled(estimate: Callable[[Ints], Floats], n: int, size: int, seed: int) -> Floats:
     """The bootstrap (Efron, 1979). `estimate` takes rows of row numbers, and gives a height and a slope for each."""
-    random, batch = np.random.default_rng(seed), max(1, 200_000 // size)
+    random = np.random.default_rng(seed)
+    batch = max(1, 200_000 // size)
     parts = [
         estimate(random.integers(0, n, (min(batch, RESAMPLES - done), size))) for done in range(0, RESAMPLES, batch)
     ]

@@ -27,10 +27,12 @@ def _ranked(slopes: Slopes, is_shifted: bool, margin: float | None) -> list[floa
 
     Shifted, a vertical pair has an infinite slope, slopes of -1 are left out, and those below -1 count as the largest.
     """
-    total, offset = slopes.count, 0
+    total = slopes.count
+    offset = 0
     if is_shifted:
         cut = slopes.cut(Fraction(-1))
-        total, offset = total + slopes.vertical - (cut.through - cut.below), cut.through
+        total = total + slopes.vertical - (cut.through - cut.below)
+        offset = cut.through
     first = round((total - (margin or 0.0)) / 2)
     places = [(total - 1) // 2, total // 2, *([] if margin is None else [first - 1, total - first])]
     found = slopes.select([offset + place for place in places if 0 <= place < total and offset + place < slopes.count])
@@ -58,7 +60,8 @@ def _height(pairs: Pairs, slope: float, centre: float) -> float:
 
 
 def fit_ranks(pairs: Pairs, method: str, level: float) -> Line:
-    is_shifted, sign = method == "passing-bablok", 1.0
+    is_shifted = method == "passing-bablok"
+    sign = 1.0
     slopes = Slopes(_points(pairs, sign))
     if is_shifted and pairs.sums[1] < 0:
         level_cut = slopes.cut(Fraction(0))
@@ -92,7 +95,8 @@ def fit_ranks(pairs: Pairs, method: str, level: float) -> Line:
 
 
 def rank_draws(pairs: Pairs, line: Line) -> Floats:
-    sign, size = line.figures["sign"], min(pairs.n, _RESAMPLED_ROWS)
+    sign = line.figures["sign"]
+    size = min(pairs.n, _RESAMPLED_ROWS)
     points = _points(pairs, sign)
 
     def estimate(samples: Ints) -> Floats:

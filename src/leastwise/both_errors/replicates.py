@@ -26,13 +26,18 @@ def averaged(sample: Sample, level: float) -> tuple[Sample, dict[str, float]]:
     if sample.options.cluster:
         codes = sample.kept(distinct(Name(sample.options.cluster), sample.columns)[0])
     _, first, codes, counts = np.unique(codes, return_index=True, return_inverse=True, return_counts=True)
-    rows, readers, variances, dfs = sample.row_numbers()[first] - 1, [], [], []
+    rows = sample.row_numbers()[first] - 1
+    readers = []
+    variances = []
+    dfs = []
     for letter, variable, values in zip("xy", sample.variables, sample.inputs(), strict=True):
         more = [sample.extra(node) for name, node in sample.options.extras if name == f"{letter}_replicates"]
         readings = np.array([values, *more], np.float64)
         require_size(variable.label, float(np.abs(readings).max()), SQUARABLE)
-        offsets, sizes = readings - readings[0, first][codes], counts * len(readings)
-        means, df = np.bincount(codes, offsets.sum(axis=0)) / sizes, int(np.sum(sizes - 1))
+        offsets = readings - readings[0, first][codes]
+        sizes = counts * len(readings)
+        means = np.bincount(codes, offsets.sum(axis=0)) / sizes
+        df = int(np.sum(sizes - 1))
         squares = float(np.sum((offsets - means[codes]) ** 2))
         if not 0 < squares < np.inf:
             raise DataError(
@@ -43,7 +48,8 @@ def averaged(sample: Sample, level: float) -> tuple[Sample, dict[str, float]]:
         variances.append(squares / df * float(np.mean(1 / sizes)))
         dfs.append(df)
     require_slope(sample.variables[0], sample.variables[1], sqrt(variances[0]), sqrt(variances[1]))
-    ratio, tail = variances[0] / variances[1], (1 + level) / 2
+    ratio = variances[0] / variances[1]
+    tail = (1 + level) / 2
     figures = {
         "x_to_y_variance": ratio,
         "x_to_y_variance_low": ratio / float(f_critical(tail, *dfs)),

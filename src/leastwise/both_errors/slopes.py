@@ -55,7 +55,8 @@ class Slopes:
         order = np.argsort(x)
         self.points = points.only(order if changes(x[order]).all() else np.lexsort((y, x)))
         self.x, self.y = self.points.wide[0]
-        self.n, self.new_x = len(x), changes(self.x)
+        self.new_x = changes(self.x)
+        self.n = len(x)
         self.identical = tied_pairs(self.new_x | changes(self.y))
         self.vertical = tied_pairs(self.new_x) - self.identical
         self.count = self.n * (self.n - 1) // 2 - self.vertical - self.identical
@@ -93,7 +94,8 @@ class Slopes:
 
     def _classes(self, value: Fraction) -> tuple[Array, Mask]:
         """In floats where they leave no doubt, and in integers where they do."""
-        top, bottom = value.numerator, value.denominator
+        top = value.numerator
+        bottom = value.denominator
         sizes = self._sizes
         if self.points.exponents is None and abs(top) * sizes[0] + bottom * sizes[1] < 2.0**62:
             keys = bottom * self.points.digits[1] - top * self.points.digits[0]
@@ -108,7 +110,8 @@ class Slopes:
                 x, y = self.points.exact(order[doubtful])
                 exact = bottom * y - top * x
                 ranked = np.argsort(exact, kind="stable")
-                order[doubtful], starts[doubtful] = order[doubtful][ranked], changes(exact[ranked])
+                order[doubtful] = order[doubtful][ranked]
+                starts[doubtful] = changes(exact[ranked])
         classes = np.empty(self.n, np.int32)
         classes[order] = np.cumsum(starts)
         return classes, starts
@@ -124,7 +127,8 @@ class Slopes:
     def _pick(self, pairs: Array, ranks: Sequence[int], offset: int) -> dict[int, Fraction]:
         if not ranks:
             return {}
-        values, places = self._values(pairs), np.array(ranks) - offset
+        values = self._values(pairs)
+        places = np.array(ranks) - offset
         chosen = np.partition(values, places)[places] if len(places) == 1 else np.sort(values)[places]
         return {rank: self._exact(pairs[:, np.argmax(values == v)]) for rank, v in zip(ranks, chosen, strict=True)}
 
@@ -146,21 +150,25 @@ class Slopes:
         """Some of the pairs whose slopes lie strictly between two values."""
         # Just above a value, points that tied at it are in falling order of x; just below, in rising order.
         index = np.arange(self.n)
-        start, end = self._in_order(low, self._falling), self._in_order(high, index)
+        start = self._in_order(low, self._falling)
+        end = self._in_order(high, index)
         place = np.empty(self.n, np.int32)
         place[end] = index
         return end.take(list_inversions(place.take(start), wanted))
 
     def _select(self, ranks: list[int], low: Cut, high: Cut) -> dict[int, Fraction]:
         """A sample of the slopes between two cuts shows where to cut next."""
-        count, draws = high.below - low.through, 2 * self.n
+        count = high.below - low.through
+        draws = 2 * self.n
         if not ranks or count <= draws + _SPARE:
             return self._pick(self._between(low, high, np.arange(count)), ranks, low.through) if ranks else {}
         if low.value and high.value and float(low.value) == float(high.value):
             return dict.fromkeys(ranks, low.value)
         pairs = self._between(low, high, np.sort(self._random.integers(0, count, draws)))
-        values, margin = self._values(pairs), 1.25 * sqrt(draws)
-        places, ordered = (np.array(ranks) - low.through) * (draws / count), np.sort(values)
+        values = self._values(pairs)
+        margin = 1.25 * sqrt(draws)
+        places = (np.array(ranks) - low.through) * (draws / count)
+        ordered = np.sort(values)
         # Ranks whose brackets would overlap share one.
         groups = np.split(np.arange(len(ranks)), np.flatnonzero(np.diff(places) > 2 * margin) + 1)
         brackets = [[int(p) for p in (places[g[0]] - margin, places[g[-1]] + margin) if 0 <= p < draws] for g in groups]

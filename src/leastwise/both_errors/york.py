@@ -22,7 +22,8 @@ _FARTHEST = 1e60  # an uncertainty over the data's range, or the reverse; its fo
 
 def _stated(pairs: Pairs) -> Floats:
     """Rows of u, v, their error variances and their errors' covariance."""
-    sample, values = pairs.sample, []
+    sample = pairs.sample
+    values = []
     for name, node in sample.options.extras:
         values.append(sample.extra(node))
         allowed = np.abs(values[-1]) < 1 if name == "correlation" else (values[-1] >= 0) & (values[-1] < inf)
@@ -82,16 +83,19 @@ def _best_slope(rows: Floats) -> float:
 
 
 def fit_york(pairs: Pairs, scale_errors: bool) -> Line:
-    rows, df = _stated(pairs), pairs.n - 2
+    rows = _stated(pairs)
+    df = pairs.n - 2
     with np.errstate(all="ignore"):
         slope = _best_slope(rows) if pairs.v.any() else 0.0
         height, weights, residuals, true = _at(rows, slope)
     if not abs(slope) < 1e7 or not np.isfinite(height):
         raise DataError("The best line is vertical or undefined: x and y do not vary together.")
-    chi2, total = float(np.sum(weights * residuals**2)) * (not pairs.is_exact(float(height), slope)), weights.sum()
+    chi2 = float(np.sum(weights * residuals**2)) * (not pairs.is_exact(float(height), slope))
+    total = weights.sum()
     centre = np.sum(weights * true) / total
     error = np.sum(weights * (true - centre) ** 2) ** -0.5
-    factor, p_value = sqrt(chi2 / df) if scale_errors else 1.0, float(chi2_p_value(chi2, df))
+    factor = sqrt(chi2 / df) if scale_errors else 1.0
+    p_value = float(chi2_p_value(chi2, df))
     root = np.array([[total**-0.5, -centre * error], [0.0, error]]) * factor
     line = pairs.line("york", np.array([height, slope]), root, df if scale_errors else inf, nan)
     line.figures = {"chi2": chi2, "chi2_p_value": p_value, "mswd": chi2 / df, "error_factor": factor}

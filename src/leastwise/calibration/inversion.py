@@ -71,7 +71,8 @@ def locate(response: Response, y: Floats) -> tuple[Floats, Mask, Mask, Floats]:
     distances = np.fmax(
         np.fmax(response.low - found, found - response.high) - slack, np.where(np.isnan(found), np.inf, 0)
     )
-    x, several = found[distances.argmin(axis=0), np.arange(len(y))], (distances == 0).sum(axis=0) > 1
+    x = found[distances.argmin(axis=0), np.arange(len(y))]
+    several = (distances == 0).sum(axis=0) > 1
     least = distances.min(axis=0)
     return np.where(several, np.nan, x), several, least > 0, np.where(distances == least, found, np.nan)
 
@@ -83,18 +84,22 @@ def invert(
     values = response.on_model_scale(readings.values)
     values = np.where(np.isinf(values), np.nan, values)  # such as the logarithm of 0, which no x gives
     counts = readings.totals(np.ones(len(values)))
-    y, shown = ratio(readings.totals(values), counts), ratio(readings.totals(readings.values), counts)
+    y = ratio(readings.totals(values), counts)
+    shown = ratio(readings.totals(readings.values), counts)
     x, several, outside, nearest = locate(response, y)
-    scatter, df = np.zeros(len(x)) if variance == "none" else response.deviations(x, shown, y, given), response.df
+    scatter = np.zeros(len(x)) if variance == "none" else response.deviations(x, shown, y, given)
+    df = response.df
     scale = np.ones(len(x))
     if variance == "pooled":
         if df == np.inf:
             raise OptionError("A known standard deviation is not pooled with the scatter of the replicates.")
         within = readings.totals(ratio(values - y[readings.specimens], scatter[readings.specimens]) ** 2)
         scale = np.sqrt((df + within) / (df + counts - 1))
-    scatter, t = scatter / np.sqrt(np.maximum(counts, 1)), t_critical(level, df + (counts - 1) * (variance == "pooled"))
+    scatter = scatter / np.sqrt(np.maximum(counts, 1))
+    t = t_critical(level, df + (counts - 1) * (variance == "pooled"))
     errors = scale * np.abs(ratio(np.hypot(scatter, response.at(x)[1]), response.slope(x)))
-    limits, gaps = np.array([x - t * errors, x + t * errors]), np.full((2, len(x)), np.nan)
+    limits = np.array([x - t * errors, x + t * errors])
+    gaps = np.full((2, len(x)), np.nan)
     if interval == "fieller" and response.straight:
         limits, gaps = response.straight.fieller(x, t * scale, scatter)
     elif interval == "fieller":
@@ -121,10 +126,12 @@ def invert(
 
 def edge(excess: Callable[[Floats], Floats], start: Floats, step: Floats, farthest: float) -> Floats:
     """Going from `start`, where `excess` is negative, the first place where it is not; infinite if there is none."""
-    inner, outer = start, start + step
+    inner = start
+    outer = start + step
     while (going := (excess(outer) <= 0) & (np.abs(step) < farthest) & (step != 0)).any():
         step = np.where(going, step * np.where(np.abs(step) < 1e-9 * farthest, 2.0, 16.0), step)
-        inner, outer = np.where(going, outer, inner), start + step
+        inner = np.where(going, outer, inner)
+        outer = start + step
     is_endless = np.abs(step) >= farthest
     return np.where(
         is_endless, np.copysign(np.inf, step), find_roots(excess, inner, np.where(is_endless, inner, outer))
@@ -140,19 +147,19 @@ def _fieller(
         fit, error = response.at(at)
         return np.abs(y[rows] - fit) - t[rows] * np.hypot(scatter[rows], error)
 
-    span, (grid, fits, errors) = response.high - response.low, response.grid
+    span = response.high - response.low
+    (grid, fits, errors) = response.grid
     limits = np.array([edge(excess, x, side * np.minimum(1.1 * margins, span), 1e11 * span) for side in (-1, 1)])
-    gaps, endless = np.full((2, len(x)), np.nan), np.flatnonzero(np.isinf(limits).any(axis=0))
+    gaps = np.full((2, len(x)), np.nan)
+    endless = np.flatnonzero(np.isinf(limits).any(axis=0))
     if not len(endless):
         return limits, gaps
     for rows in np.array_split(endless, len(endless) // 2000 + 1):
         shut = np.abs(y[rows, None] - fits) > t[rows, None] * np.hypot(scatter[rows, None], errors)
         is_split = shut.any(axis=1) & ~shut[:, 0] & ~shut[:, -1]
-        rows, first, last = (
-            rows[is_split],
-            shut[is_split].argmax(axis=1),
-            len(grid) - 1 - shut[is_split, ::-1].argmax(axis=1),
-        )
+        rows = rows[is_split]
+        first = shut[is_split].argmax(axis=1)
+        last = len(grid) - 1 - shut[is_split, ::-1].argmax(axis=1)
         gaps[:, rows] = [
             find_roots(partial(excess, rows=rows), grid[a], grid[b]) for a, b in ((first - 1, first), (last, last + 1))
         ]

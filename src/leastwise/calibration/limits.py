@@ -45,11 +45,10 @@ def find_limits(response: Response, slope: float, alpha: float, k: float, readin
         scatter, error = scatter_and_error(x)
         return float(np.hypot(scatter / readings**0.5, error))
 
-    one_sided, two_sided = (
-        float(t_critical(1 - alpha, response.df, "greater")),
-        float(t_critical(1 - alpha, response.df)),
-    )
-    decision, sigma = one_sided * uncertainty(0.0), scatter_and_error(0.0)[0]
+    one_sided = float(t_critical(1 - alpha, response.df, "greater"))
+    two_sided = float(t_critical(1 - alpha, response.df))
+    decision = one_sided * uncertainty(0.0)
+    sigma = scatter_and_error(0.0)[0]
 
     def settled(step: Callable[[float], float]) -> float:
         """The least x that the step leaves as it is; none if the uncertainty outgrows x."""

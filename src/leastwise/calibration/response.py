@@ -43,7 +43,8 @@ class Response:
             raise UnavailableError("x can be found from y only if the model has one predictor, which is a number.")
         index = next((index for index, node in enumerate(undo) if node), 0)
         self.column = columns[0] if undo[index] else None  # otherwise x is the variable itself
-        self.name, ends = self.column or predictors[0].label, self.ranges[:, index]
+        self.name = self.column or predictors[0].label
+        ends = self.ranges[:, index]
         if node := undo[index]:
             ends = evaluate(node, lambda _: ends)
         self.y_column = names(self.variables[-1].node)[0]
@@ -95,7 +96,9 @@ class Response:
     @cached_property
     def grid(self) -> tuple[Floats, Floats, Floats]:
         """Values of x, close together among the data and reaching far beyond, with the fit and its error at each."""
-        low, high, span = self.low, self.high, self.high - self.low
+        low = self.low
+        high = self.high
+        span = self.high - self.low
         near_zero = np.geomspace(1e-16 * abs(high) or 1.0, abs(high) or 1.0, 161)
         with np.errstate(over="ignore"):  # the grid ends at the largest float
             beyond = span * np.geomspace(1e-3, 1e12, 101)
@@ -122,10 +125,12 @@ class Response:
         for start, stop in pairwise([0, *turns.tolist(), len(x) - 1] if len(moving) else []):
             if x[stop] <= self.low or x[start] >= self.high:
                 continue
-            sign, stretch = np.sign(fit[stop] - fit[start]), slice(start, stop + 1)
+            sign = np.sign(fit[stop] - fit[start])
+            stretch = slice(start, stop + 1)
             rising = np.maximum.accumulate(sign * fit[stretch])
             rows = np.flatnonzero((sign * y >= rising[0]) & (sign * y <= rising[-1]))
-            after, wanted = start + np.maximum(np.searchsorted(rising, sign * y[rows]), 1), y[rows]
+            after = start + np.maximum(np.searchsorted(rising, sign * y[rows]), 1)
+            wanted = y[rows]
             roots = find_roots(lambda at, wanted=wanted: self.at(at)[0] - wanted, x[after - 1], x[after])  # type: ignore[misc]
             gaps = np.abs(fit[after] - fit[after - 1])
             found.append(np.full(len(y), np.nan))

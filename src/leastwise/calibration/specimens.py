@@ -17,7 +17,8 @@ from leastwise.tables.table import Table
 
 
 def _values(table: Table, name: str) -> Floats:
-    sample, values = replay(table, [Variable(name, Name(name))], NO_OPTIONS, {}), np.full(table.length, np.nan)
+    sample = replay(table, [Variable(name, Name(name))], NO_OPTIONS, {})
+    values = np.full(table.length, np.nan)
     values[sample.row_numbers() - 1] = sample.inputs()[0]
     return values
 

@@ -32,7 +32,8 @@ class Straight:
     def fieller(self, x: Floats, t: Floats, scatter: Floats) -> tuple[Floats, Floats]:
         """The limits about estimates `x`, and where the set is two rays, the gap between those."""
         with np.errstate(all="ignore"):
-            offset, width = x - self.centre, t * np.hypot(scatter, self.height_error) / abs(self.slope)
+            offset = x - self.centre
+            width = t * np.hypot(scatter, self.height_error) / abs(self.slope)
             doubt = (t * self.slope_error / self.slope) ** 2
             unit = np.where(width > 0, np.maximum(width, np.abs(offset)), 1.0)  # keeps the squares within range
             root = unit * np.sqrt(doubt * (offset / unit) ** 2 + (1 - doubt) * (width / unit) ** 2)

@@ -69,7 +69,8 @@ def choose(scores: Floats, worst_errors: Floats, tolerance: float) -> int:
 
 def restricted_likelihood(model: LinearModel) -> float:
     """Up to a constant, which is the same for every weighting of one design."""
-    sums, solution = model.sums, model.solution
+    sums = model.sums
+    solution = model.solution
     if not sums.residual:
         return float("nan")
     misfit = (sums.n - sums.rank) * (log(sums.residual) + sums.exponent * log(4))

@@ -58,11 +58,14 @@ def _below_zero(weights: Floats) -> float:
 
 
 def _approximate(evidence: Evidence, statistic: float) -> float:
-    n, df, directions = evidence.n, evidence.df, evidence.rows.directions
+    n = evidence.n
+    df = evidence.df
+    directions = evidence.rows.directions
 
     def sums(rows: slice) -> tuple[Floats, ...]:
         steps = np.diff(directions[:, rows.start : rows.stop + 2])
-        own, bends = steps[:, : rows.stop - rows.start], np.diff(steps)
+        own = steps[:, : rows.stop - rows.start]
+        bends = np.diff(steps)
         return own @ own.T, np.vecdot(bends, bends).sum()
 
     steps, bends = evidence.total(sums)

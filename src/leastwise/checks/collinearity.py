@@ -19,11 +19,13 @@ def check_collinearity(model: LinearModel, problem: Problem) -> list[Outcome]:
     table = table.with_columns(each=pl.col("vif_between") ** (1 / pl.col("df"))).sort("each", descending=True)
     if table.is_empty():
         return []
-    high, worst = table.filter(pl.col("each") >= HIGH_VIF), table.row(0, named=True)
+    high = table.filter(pl.col("each") >= HIGH_VIF)
+    worst = table.row(0, named=True)
     columns = [index for term in high["term"] for index in model.design.terms[term]]
     is_vague = (np.abs(ratio(model.solution.estimates, model.std_errors))[columns] < PRECISE_T).any()
     # Few rows give unrelated predictors a high VIF by chance, which the standard errors then show well enough.
-    others, df = max(1, model.sums.rank - 2), max(1, model.sums.n - model.sums.rank + 1)
+    others = max(1, model.sums.rank - 2)
+    df = max(1, model.sums.n - model.sums.rank + 1)
     by_chance = f_p_value((worst["each"] - 1) * df / others, others, df) * table.height > 0.005
     trial = Trial("VIF", worst["vif_between"], np.nan, worst["df"], worst["term"])
     details = {"terms": high["term"].to_list(), "vif": worst["each"]}

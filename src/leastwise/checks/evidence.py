@@ -101,7 +101,8 @@ class Evidence:
 
     def only(self, keep: Mask) -> Evidence:
         """Fitted again to some of the rows."""
-        rows, positions = self.rows, np.flatnonzero(keep) if self.positions is None else self.positions[keep]
+        rows = self.rows
+        positions = np.flatnonzero(keep) if self.positions is None else self.positions[keep]
         piece = _refitted(rows.only(keep))
         predictors = [predictor.only(keep) for predictor in self.predictors]
         return Evidence(piece, predictors, self.response[keep], self.has_constant, positions, self.is_curve)
@@ -117,7 +118,8 @@ class Evidence:
         return replace(self, rows=_refitted(replace(self.rows, directions=np.vstack([self.rows.directions, added]))))
 
     def reweighted(self, spreads: Floats) -> Evidence:
-        rows, roots = self.rows, spreads.mean() / spreads
+        rows = self.rows
+        roots = spreads.mean() / spreads
         piece = Piece(rows.directions * roots, rows.residuals * roots, rows.fitted, self.weighted(roots))
         return replace(self, rows=_refitted(piece))
 
@@ -132,13 +134,18 @@ def _refitted(piece: Piece) -> Piece:
 
 def collect(geometry: Geometry, next_powers: Mapping[int, int], ranges: Floats) -> Evidence:
     """`next_powers` has an entry for each variable that is a number."""
-    sample, count, rank = geometry.sample, len(geometry.sample.variables), geometry.sums.rank
-    room, positions = max(MOST_CELLS // (rank + 4), 20 * rank), None
+    sample = geometry.sample
+    count = len(geometry.sample.variables)
+    rank = geometry.sums.rank
+    room = max(MOST_CELLS // (rank + 4), 20 * rank)
+    positions = None
     if sample.typical is not None:
         positions = np.flatnonzero(sample.typical)
-        rows, inputs = _refitted(geometry.whole().only(positions)), [v[positions] for v in sample.inputs()[:count]]
+        rows = _refitted(geometry.whole().only(positions))
+        inputs = [v[positions] for v in sample.inputs()[:count]]
     elif sample.count <= room:
-        rows, inputs = geometry.whole(), list(sample.inputs()[:count])
+        rows = geometry.whole()
+        inputs = list(sample.inputs()[:count])
     else:
         length = room * sample.length // (sample.count * _RUNS)
         cuts = [slice(start, start + length) for start in np.linspace(0, sample.length - length, _RUNS, dtype=int)]

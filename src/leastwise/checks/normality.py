@@ -20,13 +20,15 @@ def check_normality(evidence: Evidence, shapiro_wilk: bool = False) -> Outcome:
     n = len(values)
     if n < LEAST_ROWS_FOR_SHAPE or values[-1] - values[0] <= 1e-9 * abs(values[0]):
         return Outcome("non_normal", skipped="few_rows")
-    mean, deviation = values.mean(), values.std(ddof=1)
+    mean = values.mean()
+    deviation = values.std(ddof=1)
 
     def sums(rows: slice) -> tuple[float, float, float]:
         z = (values[rows] - mean) / deviation
         tail = np.maximum(special.ndtr(-np.abs(z)), 1e-300)
         below = 2 * np.arange(rows.start, rows.stop) + 1.0
-        outer, cubes = np.where(z < 0, below, 2 * n - below), z * z * z
+        outer = np.where(z < 0, below, 2 * n - below)
+        cubes = z * z * z
         return np.sum(outer * np.log(tail) + (2 * n - outer) * np.log1p(-tail)), cubes.sum(), np.sum(cubes * z)
 
     logs, skewness, kurtosis = (np.sum(list(over_pieces(sums, n, 32)), axis=0) / n).tolist()

@@ -57,7 +57,8 @@ class Review:
             if one.is_found
         ]
         skipped = [one for one in self.outcomes if one.skipped]
-        checks, reasons = [one.code for one in skipped], [one.skipped for one in skipped]
+        checks = [one.code for one in skipped]
+        reasons = [one.skipped for one in skipped]
         return [*found, *self.remarks, *([note("not_checked", checks=checks, reasons=reasons)] if skipped else [])]
 
     def table(self) -> pl.DataFrame:
@@ -70,7 +71,8 @@ class Review:
 
 @np.errstate(under="ignore")  # a tiny chance may well be 0, whatever the calling program has set
 def review(subject: Subject, shapiro_wilk: bool = False) -> Review:
-    sums, sample = subject.geometry.sums, subject.geometry.sample
+    sums = subject.geometry.sums
+    sample = subject.geometry.sample
     df = sums.n - sums.rank
     if not sums.residual:
         reason = "perfect_fit" if df else "few_rows"
@@ -90,8 +92,11 @@ def review(subject: Subject, shapiro_wilk: bool = False) -> Review:
         outcomes += [Outcome(code, skipped="few_rows") for code in _PATTERNS]
         return Review(outcomes, remarks + influential(suspects, suspects.positions[:0], sample))
     outliers = suspects.outliers()
-    bend, spread, shape = check_curvature(evidence), check_variance(evidence), check_normality(evidence, shapiro_wilk)
-    serial, wild = check_autocorrelation(evidence), outlier_outcome(suspects, outliers, sample)
+    bend = check_curvature(evidence)
+    spread = check_variance(evidence)
+    shape = check_normality(evidence, shapiro_wilk)
+    serial = check_autocorrelation(evidence)
+    wild = outlier_outcome(suspects, outliers, sample)
     if sum(one.is_found for one in (outcomes[0], bend, spread, shape, serial, wild)) > 1:
         _separate(evidence, suspects.positions[outliers], bend, spread, shape, serial, wild)
         if outcomes[0].warns and serial.is_found and serial.details["sorted_by"]:

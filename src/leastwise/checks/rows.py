@@ -40,7 +40,8 @@ class Suspects:
 
 def unusual(piece: Piece, n: int, rank: int, rss: float) -> Floats:
     """The position, residual and leverage of any row that could be an outlier or influential, and of the worst."""
-    leverage, df = piece.leverage, n - rank
+    leverage = piece.leverage
+    df = n - rank
     squares = piece.residuals**2 * (df / rss) / np.maximum(1 - leverage, 1e-11)
     may_be_outlier = squares >= min(np.log(n), df / 2, squares.max(initial=0.0))
     found = np.flatnonzero(
@@ -52,7 +53,8 @@ def unusual(piece: Piece, n: int, rank: int, rss: float) -> Floats:
 def outlier_outcome(suspects: Suspects, found: Ints, sample: Sample) -> Outcome:
     rows = suspects.deletion
     worst = found[0] if len(found) else np.nanargmax(np.abs(rows.standardised))
-    statistic, p_value = float(rows.studentised[worst]), float(suspects.p_values()[worst])
+    statistic = float(rows.studentised[worst])
+    p_value = float(suspects.p_values()[worst])
     share = float(np.sum(rows.standardised[found] ** 2) / rows.df)
     matters = share > LEAST_OUTLIER_SHARE or bool((rows.cooks_distance[found] > HIGH_COOK / 2).any())
     details = {**sample.named(suspects.positions[found]), "studentised": statistic, "share": min(share, 1.0)}
@@ -61,7 +63,8 @@ def outlier_outcome(suspects: Suspects, found: Ints, sample: Sample) -> Outcome:
 
 def influential(suspects: Suspects, outliers: Ints, sample: Sample) -> list[Finding]:
     """Influence alone is a note: in a small, correct model some row is often influential."""
-    rows, findings = suspects.deletion, []
+    rows = suspects.deletion
+    findings = []
     decisive = rows.leverage > HIGH_LEVERAGE
     if decisive.any():
         named = sample.named(suspects.positions[decisive])

@@ -31,7 +31,8 @@ def check_lack_of_fit(evidence: Evidence, first: Ints | None) -> Outcome:
 
 
 def check_stated_scatter(sums: Sums) -> Outcome:
-    df, chi2 = sums.n - sums.rank, float(sums.unscaled(np.float64(sums.residual)))
+    df = sums.n - sums.rank
+    chi2 = float(sums.unscaled(np.float64(sums.residual)))
     trial = Trial("chi-squared", chi2, float(chi2_p_value(chi2, df)), df)
     details = {"chi2": chi2, "df": df, "ratio": sqrt(chi2 / df)}
     return Outcome("excess_scatter", [trial], trial.p_value, chi2 / df > LEAST_EXCESS_SCATTER, details)

@@ -46,7 +46,8 @@ def _regression(test: str, subject: str | None, share: float, df: int, n: int, v
 
 
 def _trends(evidence: Evidence, along: list[Predictor]) -> list[tuple[Trial, float]]:
-    n, mean = evidence.n, evidence.sizes.mean()
+    n = evidence.n
+    mean = evidence.sizes.mean()
 
     def sums(rows: slice) -> tuple[Floats, ...]:
         values = np.array([evidence.sizes[rows] / mean - 1, *(predictor.scaled(rows) for predictor in along)])
@@ -79,7 +80,8 @@ def _groups(evidence: Evidence, predictor: Predictor) -> tuple[Trial, float] | N
 
 
 def _breusch_pagan(evidence: Evidence) -> tuple[Trial, float] | None:
-    rows, n = evidence.rows, evidence.n
+    rows = evidence.rows
+    n = evidence.n
 
     def sums(part: slice) -> tuple[Floats, ...]:
         columns = rows.directions[:, part] if rows.roots is None else rows.directions[:, part] / rows.roots[part]
@@ -94,7 +96,8 @@ def _breusch_pagan(evidence: Evidence) -> tuple[Trial, float] | None:
     kept = values > 1e-10
     if not kept.any() or variation < 1e-12 * n:
         return None
-    explained, df = float(np.sum((products / norms @ vectors[:, kept]) ** 2 / values[kept])), int(kept.sum())
+    explained = float(np.sum((products / norms @ vectors[:, kept]) ** 2 / values[kept]))
+    df = int(kept.sum())
     chi2 = float(n * explained / variation)
     change = sqrt(max(0.0, 1 - df / chi2) * explained / n) / 2 if chi2 else 0.0
     return Trial("Breusch-Pagan", chi2, float(chi2_p_value(chi2, df)), df), change
@@ -128,7 +131,8 @@ def grows_with_mean(evidence: Evidence) -> bool:
 
 def spreads(evidence: Evidence, outcome: Outcome) -> Floats:
     """Each row's scatter, as a smooth function of what it changes with."""
-    predictor, sizes = evidence.named(outcome.details["predictor"]), evidence.sizes
+    predictor = evidence.named(outcome.details["predictor"])
+    sizes = evidence.sizes
     if not predictor.next_power:
         typical = sizes.mean()  # one more row of the typical size steadies a small group
         return ((np.bincount(predictor.values, sizes) + typical) / (np.bincount(predictor.values) + 1))[

@@ -66,7 +66,8 @@ def calibrate(
     unknowns = unknowns or (unknowns_sheet and file)
     if (unknowns is None and (specimen or output)) or (unknowns and standard_addition):
         raise OptionError("--specimen and --output go with --unknowns, and --standard-addition does not.")
-    chosen, after = rows.keywords(), Output(results.json)
+    chosen = rows.keywords()
+    after = Output(results.json)
     if standard_addition:
         fit = linear(formula, source.open(file, formula), level=level, **chosen)
         table = fitting.standard_addition(fit, interval=results.interval)

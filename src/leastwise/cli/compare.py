@@ -102,7 +102,8 @@ def compare(
         true_points: List the estimated true point of each row.
         level: The confidence level.
     """
-    given, chosen = errors.keywords(), rows.keywords()
+    given = errors.keywords()
+    chosen = rows.keywords()
     is_stated = any(isinstance(given.get(name), str) for name in ("x_sd", "y_sd", "correlation")) or errors.scale_errors
     method = one_of(
         "method", method or ("york" if is_stated else "deming" if given else "passing-bablok"), list(_METHODS)
@@ -111,7 +112,8 @@ def compare(
     for name in [*given, *(name for name in ("weights", "sd") if chosen.pop(name))]:
         if name not in allowed:
             raise OptionError("{option} does not go with the method {method}.", option=option(name), method=method)
-    fit, after = function(formula, source.open(file, formula), level=level, **given, **chosen), Output(results.json)
+    fit = function(formula, source.open(file, formula), level=level, **given, **chosen)
+    after = Output(results.json)
     after.add(agreement_section(table := fit.agreement(), level), agreement=table)
     if decision_levels:
         after.add(bias_section(table := fit.bias(numbers("--decision-levels", decision_levels)), level), bias=table)

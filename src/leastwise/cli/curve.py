@@ -92,7 +92,8 @@ def curve(
         return output.show()
     if file is None:
         raise OptionError("Give a table to fit, or --list.")
-    table, constraints = source.open(file, formula), parameters.keywords()
+    table = source.open(file, formula)
+    constraints = parameters.keywords()
     options = {**rows.keywords(), "linearise": linearise, "errors": errors, "level": level}
     if by := groups.keys(results, robust, shapes=shapes, profile=profile):
         return show_groups(curve_by(formula, table, by=by, shape=shape, **options, **constraints), groups, results)

@@ -117,7 +117,8 @@ def _least_squares(
     extras: ExtraArguments,
     results: ResultArguments,
 ) -> None:
-    output, after = Output(results.json), Output(results.json)
+    output = Output(results.json)
+    after = Output(results.json)
     if compare_groups:
         comparison = compare_lines(formula, table, by=compare_groups, **options)
         result = comparison.fit
@@ -151,7 +152,8 @@ def _add_extras(
         grid = coefficient_grid(table, result.df, result.level)
         output.add([Heading(say("Standardised coefficients")), grid], standardised=table)
     if extras.collinearity:
-        table, condition = result.collinearity(), result.condition_number()
+        table = result.collinearity()
+        condition = result.condition_number()
         blocks = plain_grid(table), Facts([(say("Condition number, columns scaled"), number(condition, 4))])
         output.add([Heading(say("Collinearity")), *blocks], collinearity=table, condition_number=condition)
     if extras.box_cox:

@@ -139,7 +139,8 @@ def _remarks(fit: TableFit | GroupFits, predictions: pl.DataFrame, options: dict
     )
     if fit.predicted != fit.response:
         yield say("Transformed back from {response}, the fit is a median, not a mean.", response=fit.response)
-    fit_gaps, flags = predictions["fit"].is_null(), predictions["extrapolated"]
+    fit_gaps = predictions["fit"].is_null()
+    flags = predictions["extrapolated"]
     if flags.any():
         yield say("Outside the range of the fitted data: {rows}.", rows=row_count(int(flags.sum())))
     if flags.has_nulls():

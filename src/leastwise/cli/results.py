@@ -92,7 +92,8 @@ def add_files(
 
 def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | None = None) -> None:
     """The fit, then what was asked for, and last the verdict, where it stays in sight."""
-    earlier, before = output.values.pop("findings", []), output.blocks
+    earlier = output.values.pop("findings", [])
+    before = output.blocks
     output.blocks = []
     output.add([], **(fit.to_dict() if asked.json else {}))
     if extras:
@@ -120,7 +121,8 @@ def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | 
         table = result_table(row=fit.row_numbers(), fitted=fit.fitted(), residual=fit.residuals())
         output.add([Heading(say("Residuals")), plain_grid(table)], residuals=table)
     if asked.influence:
-        table, press = fit.influence(), fit.press()
+        table = fit.influence()
+        press = fit.press()
         output.add(influence_section(table, press), influence=table, press=press)
     if asked.lack_of_fit:
         result = fit.lack_of_fit()
@@ -134,7 +136,9 @@ def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | 
     output.inputs.append(fit._path)
     contents = fit.contents(asked.steps, not asked.no_checks) if asked.report else None
     if contents:
-        contents.answers, verdict, findings = answers, contents.verdict, contents.findings
+        contents.answers = answers
+        verdict = contents.verdict
+        findings = contents.findings
     else:
         verdict, findings = (notices(fit.findings), fit.findings) if asked.no_checks else fit.verdict()
     # Past this many rows, a text plot would cost another pass and show a blot.
@@ -153,5 +157,6 @@ def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | 
             *verdict,
         ]
     )
-    output.blocks, output.values["findings"] = shown, earlier + with_messages(tuple(findings))
+    output.blocks = shown
+    output.values["findings"] = earlier + with_messages(tuple(findings))
     output.show()

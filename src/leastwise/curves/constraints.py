@@ -41,11 +41,14 @@ class Constraints:
                     value,
                 )
 
-        start, fixed, bounds = task.start.copy(), task.fixed.copy(), np.repeat([[-inf], [inf]], len(parameters), 1)
+        start = task.start.copy()
+        fixed = task.fixed.copy()
+        bounds = np.repeat([[-inf], [inf]], len(parameters), 1)
         for index, name, value in entries(self.start):
             start[index] = np.nan if value is None else _number(name, value)
         for index, name, value in entries(self.fixed):
-            start[index], fixed[index] = _number(name, value), True
+            start[index] = _number(name, value)
+            fixed[index] = True
         for index, name, pair in entries(self.bounds):
             is_pair = isinstance(pair, tuple | list) and len(pair) == 2
             if is_pair and all(limit is None or isinstance(limit, Real) for limit in pair):

@@ -17,7 +17,8 @@ from leastwise.formula.curve_formula import input_name
 from leastwise.formula.tree import COMPARISONS, Apply, Name, Node, is_call, names, walk
 
 _Size = dict[object, float]  # a logarithm, as multiples of those of the names
-_ONE, _RESPONSE = 0, 1
+_ONE = 0
+_RESPONSE = 1
 _HINT = 0.03  # the weight of an equation that should hold only if nothing else decides
 _KEEPS_UNITS = {"neg": 1.0, "abs": 1.0, "I": 1.0, "sqrt": 0.5, "cbrt": 1 / 3}
 
@@ -40,7 +41,8 @@ def _exponents(curve: Curve) -> Floats:
             return {_ONE: log(abs(constant(node)) or 1.0)}
         if not isinstance(node, Apply):
             return {names(node)[0]: 1.0}
-        first, last = size(node.operands[0]), size(node.operands[-1]) if node.operands[1:] else {}
+        first = size(node.operands[0])
+        last = size(node.operands[-1]) if node.operands[1:] else {}
         if node.head in ("*", "/"):
             return _sum((1, first), (1 if node.head == "*" else -1, last))
         if node.head in _KEEPS_UNITS or (node.head == "^" and not names(node.operands[1])):
@@ -63,7 +65,9 @@ def _exponents(curve: Curve) -> Floats:
 
 class Draws:
     def __init__(self, curve: Curve, points: Points, bounds: Floats | None) -> None:
-        self._curve, self._bounds, self._random = curve, bounds, np.random.default_rng(0)
+        self._curve = curve
+        self._bounds = bounds
+        self._random = np.random.default_rng(0)
         inputs = np.concatenate(points.inputs)
         greatest = np.abs(inputs).max(axis=1) + 1e-300
         spans = np.where(np.ptp(inputs, axis=1) > 0, np.ptp(inputs, axis=1), greatest)
@@ -91,7 +95,8 @@ class Draws:
         return places
 
     def __call__(self, count: int) -> Floats:
-        random, exponents = self._random, _exponents(self._curve)
+        random = self._random
+        exponents = _exponents(self._curve)
         shape = (len(exponents), self._curve.width, count)
         # Half the trials take one size of x for all their parameters, as the coefficients of a polynomial would.
         shares = np.where(random.random(count) < 0.5, random.random(shape[1:]), random.random(shape))

@@ -79,7 +79,8 @@ class Curve:
         program, value, slopes = self.whole
         slots = program.slots(*inputs, *theta[..., None])
         with np.errstate(all="ignore"):
-            (values,), found = value.run(slots), slopes.run(slots)
+            (values,) = value.run(slots)
+            found = slopes.run(slots)
         out = stacked([*(found[index] for index in which), values], values.shape)
         mend(out[:-1])
         return out
@@ -87,7 +88,8 @@ class Curve:
     @cached_property
     def _denominators(self) -> tuple[Program, Stage]:
         def divisor(node: Apply) -> Node | None:
-            base, last = node.operands[0], node.operands[-1]
+            base = node.operands[0]
+            last = node.operands[-1]
             return last if node.head == "/" else base if not names(last) and constant(last) < 0 else None
 
         program = self.program()
@@ -125,7 +127,8 @@ class Form:
     """
 
     def __init__(self, curve: Curve, free: tuple[int, ...], separable: tuple[int, ...]) -> None:
-        self.curve, self.linear = curve, curve.linear_among(separable)
+        self.curve = curve
+        self.linear = curve.linear_among(separable)
         self.nonlinear = [index for index in free if index not in self.linear]
         self.program = curve.program()
         offset = with_zeros(curve.node, [curve.parameters[index] for index in self.linear])

@@ -61,7 +61,8 @@ class Setting:
         return moderate_ranges(self.sample.variables, [*points.inputs, points.y])
 
     def task_for(self, shape: Shape) -> Task:
-        x, (low, high) = self.points[0].inputs[0][0], self.ranges[:, 0].tolist()
+        x = self.points[0].inputs[0][0]
+        (low, high) = self.ranges[:, 0].tolist()
         label = self.sample.variables[0].label
         if low == high:
             raise DataError("'{name}' is the same in every row, so no curve can be fitted.", name=label)
@@ -90,7 +91,8 @@ def moderate_ranges(variables: Sequence[Variable], values: Sequence[Floats]) -> 
 
 def fit_curve(setting: Setting, task: Task, thorough: bool = True) -> CurveModel:
     """A start or a guess comes first. If it leads to no clean minimum, and `thorough` is set, a search follows."""
-    points, n = setting.points[0], setting.sample.count
+    points = setting.points[0]
+    n = setting.sample.count
     _ = setting.ranges  # which refuses sizes that cannot be fitted
     if n < len(task.free):
         raise DataError("{count} parameters need at least as many rows, but there are {n}.", count=len(task.free), n=n)
@@ -109,7 +111,8 @@ def fit_curve(setting: Setting, task: Task, thorough: bool = True) -> CurveModel
         and not (is_clean and (is_started or task.is_plain))
     ):
         blank = replace(task, start=np.where(task.fixed, task.start, np.nan))
-        first, found = found, best_of(task, points, joined(found, from_search(blank, points, task.start)))
+        first = found
+        found = best_of(task, points, joined(found, from_search(blank, points, task.start)))
         if not np.array_equal(first.theta, found.theta) and found.status[0] != FAILED:
             model = finish(setting, task, found)
             model.findings += (note("start_abandoned"),) if is_started else ()
@@ -157,10 +160,12 @@ def _reweighted(setting: Setting, task: Task, found: Trials) -> tuple[Trials, Po
 
 
 def finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
-    sample, (points, exponent) = setting.sample, setting.points
+    sample = setting.sample
+    (points, exponent) = setting.points
     if setting.is_relative:
         found, points, exponent = _reweighted(setting, task, found)
-    theta, count = found.theta[:, 0] + 0.0, len(task.start)
+    theta = found.theta[:, 0] + 0.0
+    count = len(task.start)
     held = task.fixed if task.bounds is None else task.fixed | (theta == task.bounds).any(axis=0)
     moving = np.flatnonzero(~held).tolist()
     with np.errstate(all="ignore"):
@@ -243,7 +248,9 @@ def residual_noise(points: Points, reach: Any) -> Floats:
 
 
 def sums_about_mean(setting: Setting, points: Points, exponent: int, rank: int, rss: float) -> Sums:
-    y, roots, n = points.y[0], points.roots[0], points.n
+    y = points.y[0]
+    roots = points.roots[0]
+    n = points.n
     offsets = y - y[0]
     if len(roots) == 1:
         offsets -= offsets.mean()

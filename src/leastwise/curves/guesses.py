@@ -36,7 +36,8 @@ def _at(x: Floats, count: int) -> Floats:
 
 def crossed(**grids: Floats) -> Guesses:
     """Every combination."""
-    sets, spread = max(len(np.atleast_2d(grid)) for grid in grids.values()), {}
+    sets = max(len(np.atleast_2d(grid)) for grid in grids.values())
+    spread = {}
     shape = (sets, *(grid.shape[-1] for grid in grids.values()))
     for axis, (name, grid) in enumerate(grids.items()):
         out = spread[name] = np.empty(shape)
@@ -67,7 +68,9 @@ def two_rates(x: Floats, y: Floats) -> Guesses:
 
 def half_points(x: Floats) -> Floats:
     """Values of K for which K + x has no zero among the data; some put it just below the least x."""
-    size, low, high = np.abs(x).max(axis=1, keepdims=True), x[:, :1], x[:, -1:]
+    size = np.abs(x).max(axis=1, keepdims=True)
+    low = x[:, :1]
+    high = x[:, -1:]
     near = np.minimum(_first_gap(x), 0.02 * span(x))
     return np.hstack([ladder(0.3 * near, 30 * size, 16) - low, -ladder(0.05 * span(x), 30 * size, 6) - high])
 
@@ -113,7 +116,8 @@ def peak(x: Floats, y: Floats) -> Guesses:
 def wave(x: Floats, y: Floats) -> Guesses:
     """The strongest frequencies up to half the rate of sampling, and a few below two cycles."""
     distinct = 1 + np.count_nonzero(np.diff(x), axis=1)[:, None]
-    cells, padding = 1 << int(4 * distinct.max()).bit_length(), 4
+    cells = 1 << int(4 * distinct.max()).bit_length()
+    padding = 4
     places = np.rint((x - x[:, :1]) / span(x) * cells).astype(int) + padding * cells * np.arange(len(x))[:, None]
     binned = np.bincount(places.ravel(), (y - y.mean(axis=1, keepdims=True)).ravel(), len(x) * padding * cells)
     cycles = np.arange(padding * distinct.max() // 2 + 1) / padding

@@ -110,7 +110,8 @@ def scaled_points(inputs: list[Floats], y: Floats, roots: Floats) -> tuple[Point
 
 def curve_geometry(model: CurveModel, sample: Sample, exact: bool = True) -> Geometry:
     """With `exact`, the residuals of a perfect fit are 0."""
-    exponent, count = model.sums.exponent, len(sample.variables)
+    exponent = model.sums.exponent
+    count = len(sample.variables)
 
     @np.errstate(under="ignore")  # as in `CurveModel.scatter`
     def read(rows: slice) -> Piece:

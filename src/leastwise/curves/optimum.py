@@ -67,7 +67,8 @@ def thinned(points: Points, most: int) -> Points:
 
 def guessed(task: Task, points: Points, scored: Points | None = None) -> Floats:
     """For each data set, the best few of its shape's guesses."""
-    shape, sets = task.shape, len(points.y)
+    shape = task.shape
+    sets = len(points.y)
     assert shape
     order = (np.arange(sets)[:, None], points.inputs[0].argsort(axis=1))
     with np.errstate(all="ignore"):
@@ -107,7 +108,8 @@ def best_of(task: Task, points: Points, trials: Trials) -> Trials:
 
 def from_start(task: Task, points: Points) -> Trials:
     """With and without variable projection, since each fails where the other does not."""
-    some, theta = thinned(points, MOST_AT_ONCE), np.nan_to_num(task.start)[:, None]
+    some = thinned(points, MOST_AT_ONCE)
+    theta = np.nan_to_num(task.start)[:, None]
     trials = descend(task.form, some, theta, task.bounds, task.steps)
     if task.form.linear and task.form.nonlinear and not np.isnan(task.start).any():
         plain = descend(form_of(task.curve, task.free, ()), some, theta, task.bounds, task.steps)
@@ -117,7 +119,8 @@ def from_start(task: Task, points: Points) -> Trials:
 
 def _refined(task: Task, points: Points, theta: Floats) -> Trials:
     if task.is_plain and task.shape and task.shape.logged:
-        logged, theta = list(task.shape.logged), theta.copy()
+        logged = list(task.shape.logged)
+        theta = theta.copy()
         theta[logged] = np.log(theta[logged])
         found = _refined(replace(task, curve=task.shape.logged_curve, shape=None), points, theta)
         found.theta[logged] = np.exp(np.clip(found.theta[logged], -700, 700))

@@ -33,7 +33,8 @@ def predict_curve(
     model: CurveModel, sample: Sample, deviations: Floats, level: float, simultaneous: bool
 ) -> pl.DataFrame:
     fit, errors = curve_at(model, sample)
-    scatter, band = reading_scatter(model, fit) * deviations, model.sums.rank * simultaneous
+    scatter = reading_scatter(model, fit) * deviations
+    band = model.sums.rank * simultaneous
     margins = interval_margins(errors, scatter, level, model.spread.df, band)
     extrapolated = outside(sample.inputs(), model.ranges, range(model.curve.width))
     return prediction_table(fit, errors, margins, extrapolated, sample.keep, model.inverse)

@@ -66,7 +66,8 @@ def _limit(model: CurveModel, points: Points, index: int, stride: float, rise: f
         return sqrt(max(0.0, found.rss[0] - model.sums.residual)) - rise, found.theta
 
     stride = np.copysign(min(abs(stride), abs(inner[index, 0]) or inf), stride) / 2
-    last, smallest = -rise, abs(stride) * 1e-9
+    last = -rise
+    smallest = abs(stride) * 1e-9
     for _ in range(_MOST_STRIDES):
         here = float(inner[index, 0])
         there = min(here + stride, end) if stride > 0 else max(here + stride, end)
@@ -78,5 +79,7 @@ def _limit(model: CurveModel, points: Points, index: int, stride: float, rise: f
         elif there == end:
             return end
         else:
-            inner, stride, last = theta, stride * (2.5 if excess - last < rise / 5 else 1), excess
+            inner = theta
+            stride = stride * (2.5 if excess - last < rise / 5 else 1)
+            last = excess
     return end if abs(stride) > 1e12 * smallest else nan

@@ -47,7 +47,8 @@ def rank_shapes(
     setting: Setting, shapes: Sequence[Shape], fit: Callable[[Shape, bool], CurveModel]
 ) -> tuple[list[Entry], list[Finding]]:
     """The entries, best first. `fit` is told whether to take pains: at first, hopeless shapes are given up early."""
-    n, weighting = setting.sample.count, setting.sample.options.weighting
+    n = setting.sample.count
+    weighting = setting.sample.options.weighting
     smallest = min(len(shape.names) for shape in shapes)
     most = n - 1 if weighting and weighting.kind == "sd" else n - 3
     findings = [] if smallest <= most else [warning("too_few_for_aicc", n=n, parameters=smallest)]
@@ -99,7 +100,8 @@ def differences(entries: Sequence[Entry]) -> list[float]:
 
 def _doubts(ranked: Sequence[Entry]) -> list[Finding]:
     assert ranked[0].model
-    sums, findings = ranked[0].model.sums, []
+    sums = ranked[0].model.sums
+    findings = []
     leaders = [entry.shape.name for entry, gap in zip(ranked, differences(ranked), strict=True) if gap < CLOSE]
     if len(leaders) > 1:
         findings.append(note("close_rivals", shapes=leaders))
@@ -116,11 +118,13 @@ def ranking_table(setting: Setting, entries: Sequence[Entry], reasons: Sequence[
     def figures(model: CurveModel | None) -> list[float]:
         if model is None:
             return [nan] * 4
-        sums, p_value = model.sums, nan
+        sums = model.sums
+        p_value = nan
         if first is not None and sums.residual:
             rows = curve_geometry(model, setting.sample).whole()
             parts = split(first, rows.residuals, rows.roots)
-            df, df_pure = parts.settings - sums.rank, sums.n - parts.settings
+            df = parts.settings - sums.rank
+            df_pure = sums.n - parts.settings
             p_value = f_p_value(ratio(parts.lack * df_pure, parts.pure * df), df, df_pure) if df > 0 else nan
         sigma = np.ldexp(np.sqrt(ratio(sums.residual, sums.n - sums.rank)), sums.exponent)
         return [sums.unscaled(sums.residual), sigma, ratio(sums.explained, sums.explained + sums.residual), p_value]

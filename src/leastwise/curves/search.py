@@ -20,7 +20,8 @@ def search(form: Form, points: Points, given: Floats, bounds: Floats | None, nea
     brings nothing better.
     """
     with np.errstate(all="ignore"):
-        draws, free = Draws(form.curve, points, bounds), [i for i in form.nonlinear if np.isnan(given[i])]
+        draws = Draws(form.curve, points, bounds)
+        free = [i for i in form.nonlinear if np.isnan(given[i])]
         count = min(400 * max(1, len(free)) * (4 if draws.is_periodic else 1), 4000)
         random = np.random.default_rng(1)
         natural = draws.natural if near is None else np.where(np.abs(near) > 0, np.log(np.abs(near)), draws.natural)
@@ -33,16 +34,19 @@ def search(form: Form, points: Points, given: Floats, bounds: Floats | None, nea
             picks = _picks(scores.reshape(-1, groups), min(_REFINED, 6 * len(free)) // groups + 1)
             return descend(form, points, theta[:, picks], bounds, 60, tolerance=1e-10)
 
-        leaders, idle = _leaders(form, points, refined(fresh(), 1), natural), 0
+        leaders = _leaders(form, points, refined(fresh(), 1), natural)
+        idle = 0
         for _ in range(_MOST_ROUNDS if len(free) > 1 or draws.is_periodic else 0):
             count -= count % (len(free) + 1)
-            theta, parents = fresh(), leaders.theta[:, random.integers(0, len(leaders.rss), count) // 2]
+            theta = fresh()
+            parents = leaders.theta[:, random.integers(0, len(leaders.rss), count) // 2]
             redrawn = random.random(theta.shape) < random.choice([0.0, 0.35], count)
             group = np.arange(count) % (len(free) + 1)  # one for each parameter, and one that starts from nothing
             for position, index in enumerate(free):
                 redrawn[index] |= (group == position) | (group == len(free))
             found = refined(np.where(redrawn, theta, parents), len(free) + 1)
-            before, leaders = leaders.rss[0], _leaders(form, points, joined(leaders, found), natural)
+            before = leaders.rss[0]
+            leaders = _leaders(form, points, joined(leaders, found), natural)
             idle = 0 if leaders.rss[0] < before * (1 - 1e-4) else idle + 1
             if idle >= min(4, len(free) - 1 + draws.is_periodic):
                 break
@@ -51,7 +55,8 @@ def search(form: Form, points: Points, given: Floats, bounds: Floats | None, nea
 
 def _picks(scores: Floats, each: int) -> Ints:
     """From each column, the best trial of each of several batches: good, but not all from one valley."""
-    rows, groups = len(scores) // each * each, scores.shape[1]
+    rows = len(scores) // each * each
+    groups = scores.shape[1]
     batches = scores[:rows].reshape(each, -1, groups).argmin(axis=1) + np.arange(0, rows, rows // each)[:, None]
     return (batches * groups + np.arange(groups)).ravel()
 

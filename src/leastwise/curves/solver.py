@@ -50,21 +50,30 @@ def _descend(
     form: Form, points: Points, theta: Floats, bounds: Floats | None, steps: int, rivals: bool, tolerance: float
 ) -> Trials:
     theta, rss, triangle = measure(form, points, theta)
-    count, moving = theta.shape[1], form.nonlinear
+    count = theta.shape[1]
+    moving = form.nonlinear
     result = Trials(theta.copy(), np.full(count, np.inf), np.full(count, FAILED))
     limits = None if bounds is None else bounds[:, moving, None]
     if points.n > MOST_AT_ONCE:  # here each pass counts, and a ten-millionth of a standard error is near enough
         tolerance = max(tolerance, 1e-14 / points.n)
-    active, damping, scales = np.arange(count), np.full(count, 1e-4), np.zeros((len(moving), count))
-    earlier, marked, is_level, best = np.full(count, np.inf), rss, np.zeros(count, bool), np.inf
+    active = np.arange(count)
+    damping = np.full(count, 1e-4)
+    scales = np.zeros((len(moving), count))
+    earlier = np.full(count, np.inf)
+    marked = rss
+    is_level = np.zeros(count, bool)
+    best = np.inf
     for step in range(steps + 1):
         usable = triangle if limits is None else _off_limits(triangle, theta[moving], limits)
-        gain, floor = _sum(usable[:, -1] ** 2), points.rounding
+        gain = _sum(usable[:, -1] ** 2)
+        floor = points.rounding
         # Below the rounding of the sum of squares, steps go on for as long as the gain that they promise shrinks.
         going = (gain > tolerance * rss + floor * floor) & ~(is_level & (gain > 0.9 * earlier)) & (damping < 1e10)
         creeping = step % _WINDOW == 0 < step and (marked - rss < 1e-7 * rss) & (gain > 1e-6 * rss)
         if step % _WINDOW == 0:
-            going, slow, marked = going & ~np.asarray(creeping), marked - rss < 1e-4 * rss, rss
+            going = going & ~np.asarray(creeping)
+            slow = marked - rss < 1e-4 * rss
+            marked = rss
         beaten = best < np.inf and going & (rss - 2 * gain >= best * (1 - 1e-7))
         going &= ~np.asarray(beaten)
         if step == steps or not going.all():
@@ -73,7 +82,8 @@ def _descend(
                 (going & slow) | creeping, DRIFTING, np.where(is_level | (damping >= 1e10), STALLED, FAILED)
             )
             status = np.where(gain <= max(tolerance, 1e-12) * rss + 1e4 * floor * floor, CONVERGED, status)
-            ended_at, is_finite = active[ended], np.isfinite(rss[ended]) & np.isfinite(theta[:, ended]).all(axis=0)
+            ended_at = active[ended]
+            is_finite = np.isfinite(rss[ended]) & np.isfinite(theta[:, ended]).all(axis=0)
             result.theta[:, ended_at] = theta[:, ended]
             result.rss[ended_at] = np.where(is_finite, rss[ended], np.inf)
             result.status[ended_at] = np.where(is_finite, np.where(beaten, FAILED, status)[ended], FAILED)
@@ -90,9 +100,11 @@ def _descend(
         trial = theta.copy()
         trial[moving] = theta[moving] + change if limits is None else np.clip(theta[moving] + change, *limits)
         new = measure(form, points, trial)
-        drop, noise = rss - new.rss, 8 * points.rounding * (np.sqrt(rss) + points.rounding) + 1e-15 * rss
+        drop = rss - new.rss
+        noise = 8 * points.rounding * (np.sqrt(rss) + points.rounding) + 1e-15 * rss
         accepted = drop > -noise
-        is_level, earlier = accepted & (drop < noise), gain
+        is_level = accepted & (drop < noise)
+        earlier = gain
         left = usable[:, -1] - _sum(usable[:, :-1] * change, 1)
         promised = gain - _sum(left * left) - 4 * noise
         damping = damping * np.where(drop > 0.75 * promised, 0.1, np.where(drop > 0.25 * promised, 0.7, 2.5))

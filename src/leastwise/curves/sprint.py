@@ -40,21 +40,29 @@ def _normal_matrix(rows: list[Floats], roots: Floats | float) -> Floats:
 def sprint(curve: Curve, points: Points, theta: Floats, rivals: int, steps: int = _MOST_STEPS) -> Trials:
     """Each data set has so many trials, side by side. Gives the best of each; its status is FAILED if in doubt."""
     count, trials = theta.shape
-    ridge, first = 1 + 1e-13 * np.eye(count), np.arange(0, trials, rivals)
+    ridge = 1 + 1e-13 * np.eye(count)
+    first = np.arange(0, trials, rivals)
     floor = 1e4 * points.rounding**2
-    before, earlier = theta, np.full(trials, np.inf)
+    before = theta
+    earlier = np.full(trials, np.inf)
     step: Any = 0.0
     with np.errstate(all="ignore"):
         for number in range(steps):
             gram = _normal_matrix(_rows(curve, points, theta), points.roots)
-            rss, pull = gram[:, -1, -1], gram[:, :-1, -1]
+            rss = gram[:, -1, -1]
+            pull = gram[:, :-1, -1]
             new = np.linalg.solve(gram[:, :-1, :-1] * ridge + 1e-300 * (ridge > 1), pull[..., None])[..., 0]
-            gain, better = np.vecdot(new, pull), rss <= earlier
+            gain = np.vecdot(new, pull)
+            better = rss <= earlier
             if better.all():
-                before, earlier, step = theta, rss * (1 + 1e-12) + floor, new.T
+                before = theta
+                earlier = rss * (1 + 1e-12) + floor
+                step = new.T
             else:  # go back, and take a shorter step
-                before, step = np.where(better, theta, before), np.where(better, new.T, step / 3)
-                rss, gain = np.where(better, rss, earlier), np.where(better, gain, 0.1 * earlier)
+                before = np.where(better, theta, before)
+                step = np.where(better, new.T, step / 3)
+                rss = np.where(better, rss, earlier)
+                gain = np.where(better, gain, 0.1 * earlier)
                 earlier = np.where(better, rss * (1 + 1e-12) + floor, earlier)
             theta = before + step
             if number > 1:

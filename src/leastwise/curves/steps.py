@@ -28,7 +28,8 @@ def factorise(rows: Floats, count: int, sizes: Floats | None = None) -> Floats:
     triangle = np.zeros((count, *rows.shape[:2]))
     least = _DEPENDENT * (np.vecdot(rows[:count], rows[:count]) if sizes is None else sizes)
     for j in range(count):
-        row, later = rows[j], rows[j + 1 :]
+        row = rows[j]
+        later = rows[j + 1 :]
         square = np.vecdot(row, row)
         inverse = np.where(square > least[j], square, np.inf) ** -0.5
         row *= inverse[:, None]
@@ -68,7 +69,9 @@ def score(form: Form, points: Points, theta: Floats) -> tuple[Floats, Floats]:
     If there are several data sets, each has the same number of trials, side by side.
     """
     owners = np.arange(theta.shape[1]) // (theta.shape[1] // len(points.y))
-    scores, solved, batch = np.empty(theta.shape[1]), np.empty_like(theta), max(1, 32768 // points.n)
+    scores = np.empty(theta.shape[1])
+    solved = np.empty_like(theta)
+    batch = max(1, 32768 // points.n)
     for first in range(0, len(scores), batch):
         trials = slice(first, first + batch)
         solved[:, trials], rows, _ = project(form, points.sets(owners[trials]), theta[:, trials])
@@ -117,7 +120,8 @@ def whole_triangle(curve: Curve, points: Points, theta: Floats, which: Sequence[
 
 def _measure_many(form: Form, points: Points, theta: Floats) -> Local:
     """One pass serves for the linear parameters and the slopes, as long as the former were nearly right."""
-    count, theta = len(form.linear), theta.copy()
+    count = len(form.linear)
+    theta = theta.copy()
     for _ in range(3):
         triangle = whole_triangle(form.curve, points, theta, form.linear + form.nonlinear)
         change = back_substitute(triangle[:count])

@@ -52,7 +52,8 @@ def straighten(setting: Setting, shape: Shape) -> Straightened:
     if shape.straight is None:
         known = [name for name, other in CATALOGUE.items() if other.straight]
         raise OptionError("Only these shapes can be straightened: {known}.", known=listed(known))
-    sample, (points, exponent) = setting.sample, setting.points
+    sample = setting.sample
+    (points, exponent) = setting.points
     setting.task_for(shape)
     variables = []
     for letter, text, old, values in zip(

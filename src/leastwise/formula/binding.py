@@ -47,7 +47,8 @@ def with_units(node: Node, columns: Mapping[str, Column], keep: Mask | None) -> 
             return with_zoned_origins(part, columns)
         unit = None
         if isinstance(part, Apply) and part.head in SECONDS_IN:
-            unit, part = part.head, part.operands[0] if len(part.operands) == 1 else part
+            unit = part.head
+            part = part.operands[0] if len(part.operands) == 1 else part
         if not isinstance(part, Name):
             return None
         column = columns[part.name]
@@ -75,7 +76,9 @@ class Bound:
     """Calling it gives the expression's values on some rows. `frozen` says that it comes from an earlier fit."""
 
     def __init__(self, node: Node, columns: Mapping[str, Column], frozen: bool = False) -> None:
-        self._columns, self._frozen, self._text = columns, frozen, render(node)
+        self._columns = columns
+        self._frozen = frozen
+        self._text = render(node)
         self._readers: dict[str, Callable[[slice], Floats]] = {}
         self._roundings: dict[str, float] = {}
         self._length = len(next(iter(columns.values())))
@@ -111,7 +114,8 @@ class Bound:
 
     def _input(self, read: Callable[[slice], Floats], error: float) -> Name:
         name = str(len(self._readers))
-        self._readers[name], self._roundings[name] = read, error
+        self._readers[name] = read
+        self._roundings[name] = error
         return Name(name)
 
     def _bind(self, node: Node) -> Node | None:
@@ -133,7 +137,8 @@ class Bound:
         return None
 
     def _elapsed(self, operands: tuple[Node, ...], seconds_in_unit: int) -> Node:
-        subject, origin = operands[0], operands[-1]
+        subject = operands[0]
+        origin = operands[-1]
         column = self._columns[subject.name] if isinstance(subject, Name) else None
         if column and column.kind == "time" and isinstance(origin, Text):
             start = seconds_since_epoch(origin.text, column, self._frozen)

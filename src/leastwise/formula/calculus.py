@@ -10,7 +10,8 @@ from leastwise.formula.functions import FUNCTIONS, OPERATIONS
 from leastwise.formula.parser import parse
 from leastwise.formula.tree import Apply, Name, Node, Number, apply, names, rewrite
 
-ZERO, ONE = Number(0.0), Number(1.0)
+ZERO = Number(0.0)
+ONE = Number(1.0)
 _template = cache(parse)
 
 

@@ -40,7 +40,8 @@ def parse_curve(text: str, headers: tuple[str, ...], declared: frozenset[str] = 
     refuse_bars(text, right)
     parameters = _parameters(text, right, [header for header in headers if header not in names(response)], declared)
     if not parameters or len(parameters) == len(names(right)):
-        right, parameters = parser.resolve(right), ()
+        right = parser.resolve(right)
+        parameters = ()
     variables: dict[Node, str] = {}
 
     def to_input(node: Node) -> Node | None:
@@ -89,7 +90,8 @@ def _parameters(text: str, right: Node, headers: Sequence[str], declared: Collec
 
 def _meant(name: str, unused: Sequence[str], headers: Sequence[str]) -> str | None:
     """The column that a name is probably a slip for."""
-    typed, digits = name.casefold(), "0123456789"
+    typed = name.casefold()
+    digits = "0123456789"
     for header in unused:
         known = header.casefold()
         is_near = len(typed) > 2 and (

@@ -79,7 +79,9 @@ def _spellings(label: str) -> list[str]:
 
 class _Reader:
     def __init__(self, text: str, labels: Sequence[str], spellings: dict[str, str]) -> None:
-        self.text, self.labels, self.spellings = text, labels, spellings
+        self.text = text
+        self.labels = labels
+        self.spellings = spellings
 
     def label(self, node: Name) -> str:
         found = match(node.name, list(self.spellings))

@@ -245,7 +245,8 @@ class _Algebra:
         terms: dict[object, Term] = {}
         for sign, node in parts:
             if isinstance(node, Apply) and node.head == "neg" and sign == "+":
-                sign, node = "-", node.operands[0]
+                sign = "-"
+                node = node.operands[0]
             if isinstance(node, Number) and node.value in (0, 1):
                 self.intercept = (node.value == 1) == (sign == "+")
             elif sign == "+":
@@ -302,7 +303,8 @@ class _Algebra:
             names(side) or any(is_call(part, ".") for part in walk(side)) for side in node.operands
         ):
             raise self._needs_wrapping(node)
-        left, right = self.expand(first), self.expand(second)
+        left = self.expand(first)
+        right = self.expand(second)
         self._check_count(len(left) * len(right), node)
         products = [Term(tuple(dict.fromkeys(a.factors + b.factors))) for a in left for b in right]
         return products if node.head == ":" else left + right + products

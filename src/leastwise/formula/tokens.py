@@ -41,7 +41,8 @@ class Token:
 def pointing(source: str, at: int, template: str, /, **values: object) -> FormulaError:
     """An error that shows the text, with a mark under the place."""
     start = max(0, at - 60)
-    before, after = printable(source[start:at]), printable(source[at : at + 60])
+    before = printable(source[start:at])
+    after = printable(source[at : at + 60])
     place = Said(f"  {before}{after}\n  {' ' * width(before)}^")
     return FormulaError("{problem}\n{place}", problem=say(template, **values), place=place)
 
@@ -87,7 +88,8 @@ def _is_word(name: str) -> bool:
 
 
 def _plain_tokens(found: re.Match[str], original: str) -> Iterator[Token]:
-    text, at = found[0], found.start()
+    text = found[0]
+    at = found.start()
     if found.lastgroup == "number":
         yield Token("number", text, at)
     elif found.lastgroup == "name":

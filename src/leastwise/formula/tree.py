@@ -90,7 +90,8 @@ def render(node: Node, spell: Callable[[str], str] = str, binding: int = 0) -> s
         return spell(node.name)
     if isinstance(node, Text):
         return '"' + node.text.replace('"', '""') + '"'
-    head, operands = node.head, node.operands
+    head = node.head
+    operands = node.operands
     if head in PREFIX_BINDING:
         own = PREFIX_BINDING[head]
         text = ("-" if head == "neg" else "not ") + render(operands[0], spell, own)

@@ -35,12 +35,16 @@ def fill_block(block: Wide, inputs: Any, start: int, count: int, steps: Ints, re
     for i in span(0, count):
         block[0, 0, i] = 1.0
     for step in range(len(steps)):
-        operation, row, a, b = steps[step, 0], steps[step, 1], steps[step, 2], steps[step, 3]
+        operation = steps[step, 0]
+        row = steps[step, 1]
+        a = steps[step, 2]
+        b = steps[step, 3]
         inexact = 0
         if operation == LOAD:
             wide = load_input(inputs, a, start, count, block, row)
             survey_row(block, row, count, surveys, a)
-            scale, shift = rescale[0, a], rescale[1, a]
+            scale = rescale[0, a]
+            shift = rescale[1, a]
             if wide or shift != 0.0:
                 for i in span(0, count):
                     block[0, row, i], low = add(block[0, row, i] * scale, block[1, row, i] * scale, -shift, 0.0)
@@ -74,7 +78,8 @@ def clear_low_parts(block: Wide) -> None:
 def new_surveys(count: int) -> Floats:
     surveys = np.zeros((3, count))
     for which in range(count):
-        surveys[0, which], surveys[1, which] = np.inf, -np.inf
+        surveys[0, which] = np.inf
+        surveys[1, which] = -np.inf
     return surveys
 
 
@@ -84,8 +89,11 @@ def accumulate(
     """The cross-products of the first `size` block rows, or of their combinations if `transform` has any rows."""
     combined = transform.shape[1]
     size = combined or size
-    block, image = new_block(rows, length), new_block(combined, length)
-    gram, norms, surveys = np.zeros((2, size, size)), np.zeros((size + 1,)), new_surveys(rescale.shape[1])
+    block = new_block(rows, length)
+    image = new_block(combined, length)
+    gram = np.zeros((2, size, size))
+    norms = np.zeros((size + 1,))
+    surveys = new_surveys(rescale.shape[1])
     for start in range(0, length, block_rows()):
         count = min(block_rows(), length - start)
         has_low = fill_block(block, inputs, start, count, steps, rescale, surveys)
@@ -102,8 +110,10 @@ def accumulate(
 def project(inputs: Any, length: int, steps: Ints, rescale: Floats, rows: int, transform: Wide) -> Floats:
     """Combinations of the block rows, formed in two floats and then rounded: one row for each row of `transform`."""
     combined = transform.shape[1]
-    block, image = new_block(rows, length), new_block(combined, length)
-    out, surveys = np.empty((combined, length)), new_surveys(rescale.shape[1])
+    block = new_block(rows, length)
+    image = new_block(combined, length)
+    out = np.empty((combined, length))
+    surveys = new_surveys(rescale.shape[1])
     for start in range(0, length, block_rows()):
         count = min(block_rows(), length - start)
         has_low = fill_block(block, inputs, start, count, steps, rescale, surveys)

@@ -98,7 +98,8 @@ def locate(inputs: Inputs) -> tuple[Inputs, Ints]:
     """Describe arrays as `native.load_input` reads them. The caller must keep the arrays returned alive."""
     kinds = native.KINDS
     if isinstance(inputs, np.ndarray):
-        start, (step, stride) = inputs.ctypes.data, inputs.strides
+        start = inputs.ctypes.data
+        (step, stride) = inputs.strides
         return inputs, _offsets(len(inputs), step, stride) + np.array((start, 0, 0))
     readable = [array if array.dtype in kinds else array.astype(_nearest_kind(array)) for array in inputs]
     return readable, np.array([(array.ctypes.data, array.strides[0], kinds[array.dtype]) for array in readable])

@@ -11,8 +11,11 @@ _AHEAD = 16
 
 def number_values(values: Array, codes: Array, firsts: Ints, bits: int) -> int:
     """Gives the number of distinct 64-bit values, and the first row of each; -1 if they fill half the table."""
-    table, count = np.zeros((1 << bits, 2), np.uint64), 0
-    shift, mask, base = np.uint64(64 - bits), np.uint64((1 << bits) - 1), np.int64(table.ctypes.data)
+    table = np.zeros((1 << bits, 2), np.uint64)
+    count = 0
+    shift = np.uint64(64 - bits)
+    mask = np.uint64((1 << bits) - 1)
+    base = np.int64(table.ctypes.data)
     for row in range(len(values)):
         prefetch(base + 16 * np.int64(values[min(row + _AHEAD, len(values) - 1)] * _GOLDEN >> shift))
         slot = values[row] * _GOLDEN >> shift
@@ -21,7 +24,9 @@ def number_values(values: Array, codes: Array, firsts: Ints, bits: int) -> int:
         if not table[slot, 1]:
             if 2 * count >= len(table):
                 return -1
-            firsts[count], count = row, count + 1
-            table[slot, 0], table[slot, 1] = values[row], count
+            firsts[count] = row
+            count = count + 1
+            table[slot, 0] = values[row]
+            table[slot, 1] = count
         codes[row] = table[slot, 1] - np.uint64(1)
     return count

@@ -4,12 +4,15 @@ import numpy as np
 
 from leastwise.base.arrays import Array, Ints
 
-_BITS, _WIDTH = 4, 16
+_BITS = 4
+_WIDTH = 16
 
 
 def count_inversions(values: Array) -> int:
     """For values from 0 to their number. For each digit, a table counts the earlier values that exceed it there."""
-    length, count, shift = len(values), 0, 0
+    length = len(values)
+    count = 0
+    shift = 0
     above = np.zeros((_WIDTH, _WIDTH), np.int32)
     for larger in range(_WIDTH):
         for other in range(larger):
@@ -17,7 +20,8 @@ def count_inversions(values: Array) -> int:
     while length >> shift:
         greater = np.zeros(((length >> (shift + _BITS)) + 1, _WIDTH), np.int32)
         for value in values:
-            row, digit = np.uint32(value >> (shift + _BITS)), np.uint32(value >> shift & (_WIDTH - 1))
+            row = np.uint32(value >> (shift + _BITS))
+            digit = np.uint32(value >> shift & (_WIDTH - 1))
             count += greater[row, digit]
             for other in range(_WIDTH):
                 greater[row, other] += above[digit, other]
@@ -27,23 +31,33 @@ def count_inversions(values: Array) -> int:
 
 def list_inversions(values: Array, wanted: Ints, pairs: Array) -> None:
     """By merge sort, which numbers them. Those whose numbers are in `wanted`, which is sorted, go into `pairs`."""
-    source, target = values.copy(), np.empty_like(values)
-    length, count, found, width = len(values), 0, 0, 1
+    source = values.copy()
+    target = np.empty_like(values)
+    length = len(values)
+    count = 0
+    found = 0
+    width = 1
     upcoming = wanted[0] if len(wanted) else 1 << 62
     while width < length:
         for start in range(0, length, 2 * width):
-            middle, stop = min(start + width, length), min(start + 2 * width, length)
-            left, right = start, middle
+            middle = min(start + width, length)
+            stop = min(start + 2 * width, length)
+            left = start
+            right = middle
             while left < middle and right < stop:
-                first, second = source[np.uint32(left)], source[np.uint32(right)]
+                first = source[np.uint32(left)]
+                second = source[np.uint32(right)]
                 target[np.uint32(left + right - middle)] = min(first, second)
                 is_inverted = second < first
                 after = count + is_inverted * (middle - left)
                 while upcoming < after:
-                    pairs[0, found], pairs[1, found] = source[left + upcoming - count], second
+                    pairs[0, found] = source[left + upcoming - count]
+                    pairs[1, found] = second
                     found += 1
                     upcoming = wanted[found] if found < len(wanted) else 1 << 62
-                count, left, right = after, left + 1 - is_inverted, right + is_inverted
+                count = after
+                left = left + 1 - is_inverted
+                right = right + is_inverted
             for rest in range(left, middle):
                 target[rest + right - middle] = source[rest]
             for rest in range(right, stop):

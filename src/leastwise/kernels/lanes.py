@@ -103,8 +103,11 @@ def _define_operator(python_operator: Any, combine: Any) -> None:
 _define_operator(operator.add, ir.IRBuilder.fadd)
 _define_operator(operator.sub, ir.IRBuilder.fsub)
 _define_operator(operator.mul, ir.IRBuilder.fmul)
-lesser, greater = _elementwise(_chooser("<")), _elementwise(_chooser(">"))
-total, least, greatest = _across(ir.IRBuilder.fadd), _across(_chooser("<")), _across(_chooser(">"))
+lesser = _elementwise(_chooser("<"))
+greater = _elementwise(_chooser(">"))
+total = _across(ir.IRBuilder.fadd)
+least = _across(_chooser("<"))
+greatest = _across(_chooser(">"))
 
 
 @intrinsic

@@ -7,7 +7,8 @@ from leastwise.kernels.twofloat import add_product, divide, span
 
 # Bounds on the error of a cross-product, relative to the two columns' norms: for values that vary, and for a value
 # that repeats, so that its roundings all go one way. About 1e-30 is typical.
-MOMENT_ERROR, WORST_MOMENT_ERROR = 2.0**-96, 2.0**-89
+MOMENT_ERROR = 2.0**-96
+WORST_MOMENT_ERROR = 2.0**-89
 
 
 def add_row(out: Wide, target: int, factor: float, low: float, rows: Wide, source: int, start: int, stop: int) -> None:
@@ -44,14 +45,17 @@ def orthogonalise(grams: Wide, sizes: Floats, noises: Floats) -> tuple[Wide, Wid
     parts = np.zeros((batch, 2, count, count))
     figures = np.zeros((batch, 4, count))
     for member in range(batch):
-        gram, combination, part = grams[member], combinations[member], parts[member]
+        gram = grams[member]
+        combination = combinations[member]
+        part = parts[member]
         for j in range(count):
             combination[0, j, j] = part[0, j, j] = 1.0
             size = noise = 0.0
             for m in range(j + 1):
                 size += abs(combination[0, j, m]) * sizes[member, m]
                 noise += abs(combination[0, j, m]) * noises[member, m]
-            square, error = gram[0, j, j], MOMENT_ERROR * size * size
+            square = gram[0, j, j]
+            error = MOMENT_ERROR * size * size
             figures[member, 1, j] = size
             figures[member, 2, j] = noise
             if error > 0.0 and square + error > noise * noise:
@@ -62,7 +66,8 @@ def orthogonalise(grams: Wide, sizes: Floats, noises: Floats) -> tuple[Wide, Wid
             for later in range(j + 1, count):
                 if gram[0, j, later] != 0.0:
                     share, low = divide(gram[0, j, later], gram[1, j, later], square, gram[1, j, j])
-                    part[0, later, j], part[1, later, j] = share, low
+                    part[0, later, j] = share
+                    part[1, later, j] = low
                     add_row(gram, later, -share, -low, gram, j, later, count)
                     add_row(combination, later, -share, -low, combination, j, 0, j + 1)
     return combinations, parts, figures

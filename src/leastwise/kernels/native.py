@@ -37,7 +37,8 @@ def count_nonzero(values: Any) -> Any:
 
 
 def load_input(inputs: Any, which: int, start: int, count: int, block: Wide, row: int) -> bool:
-    stride, kind = inputs[which, 1], inputs[which, 2]
+    stride = inputs[which, 1]
+    kind = inputs[which, 2]
     address = inputs[which, 0] + start * stride
     if kind == 0 and stride == 8:
         for i in range(count):
@@ -59,16 +60,19 @@ def load_input(inputs: Any, which: int, start: int, count: int, block: Wide, row
 
 def survey_row(block: Wide, row: int, count: int, surveys: Floats, which: int) -> None:
     pad(block, 0, row, count, block[0, row, 0])
-    low, high = lanes.broadcast_double(surveys[0, which]), lanes.broadcast_double(surveys[1, which])
+    low = lanes.broadcast_double(surveys[0, which])
+    high = lanes.broadcast_double(surveys[1, which])
     running = checksum = lanes.broadcast_double(0.0)
     at = 0
     while at < count:
         values = lanes.load_double(block, 0, row, at)
-        low, high = lanes.lesser(values, low), lanes.greater(values, high)
+        low = lanes.lesser(values, low)
+        high = lanes.greater(values, high)
         running = running + values
         checksum = checksum + running
         at = opaque(at + DOUBLE_WIDTH)
-    surveys[0, which], surveys[1, which] = lanes.least(low), lanes.greatest(high)
+    surveys[0, which] = lanes.least(low)
+    surveys[1, which] = lanes.greatest(high)
     surveys[2, which] += surveys[2, which] / 1024 + total(fma(checksum, running, checksum))
 
 
@@ -96,16 +100,23 @@ def add_tile(gram: Wide, block: Wide, count: int, has_low: bool, norms: Floats, 
     Each sum starts at four times the product of the norms. By Cauchy-Schwarz it then stays within a factor of two
     of its start, so that the difference of successive sums is exact (Sterbenz's lemma).
     """
-    c00, c01 = broadcast(4.0 * norms[i] * norms[j]), broadcast(4.0 * norms[i] * norms[j + 1])
-    c10, c11 = broadcast(4.0 * norms[i + 1] * norms[j]), broadcast(4.0 * norms[i + 1] * norms[j + 1])
-    s00, s01, s10, s11 = c00, c01, c10, c11
+    c00 = broadcast(4.0 * norms[i] * norms[j])
+    c01 = broadcast(4.0 * norms[i] * norms[j + 1])
+    c10 = broadcast(4.0 * norms[i + 1] * norms[j])
+    c11 = broadcast(4.0 * norms[i + 1] * norms[j + 1])
+    s00 = c00
+    s01 = c01
+    s10 = c10
+    s11 = c11
     e00 = e01 = e10 = e11 = broadcast(0.0)
     at = 0 if has_low else count
     while at < count:
         a0, a1, b0, b1 = quartet(block, 0, i, j, at)
         x0, x1, y0, y1 = quartet(block, 1, i, j, at)
-        e00, e01 = e00 + fma(a0, y0, x0 * b0), e01 + fma(a0, y1, x0 * b1)
-        e10, e11 = e10 + fma(a1, y0, x1 * b0), e11 + fma(a1, y1, x1 * b1)
+        e00 = e00 + fma(a0, y0, x0 * b0)
+        e01 = e01 + fma(a0, y1, x0 * b1)
+        e10 = e10 + fma(a1, y0, x1 * b0)
+        e11 = e11 + fma(a1, y1, x1 * b1)
         at = opaque(at + WIDTH)
     at = 0
     while at < count:
@@ -137,7 +148,8 @@ def add_cross_products(gram: Wide, block: Wide, count: int, has_low: bool, norms
     for row in range(size):
         pad(block, 0, row, count, 0.0)
         pad(block, 1, row, count, 0.0)
-        squares, at = lanes.broadcast_double(0.0), 0
+        squares = lanes.broadcast_double(0.0)
+        at = 0
         while at < count:
             values = lanes.load_double(block, 0, row, at)
             squares = fma(values, values, squares)

@@ -46,17 +46,20 @@ def add_cross_products(gram: Wide, block: Wide, count: int, has_low: bool, norms
     product of slices makes no error at all (the splitting of Ozaki, Ogita, Oishi and Rump, 2012).
     """
     size = gram.shape[1]
-    rest, slices = block[0, :size, :count], np.empty((4, size, count))
+    rest = block[0, :size, :count]
+    slices = np.empty((4, size, count))
     # Adding this and taking it away again rounds to the grid.
     anchor = np.ldexp(1.5, np.frexp(np.sqrt(np.vecdot(rest, rest)))[1] + 52 - 25)[:, None]
     for part in slices[:3]:
         np.add(rest, anchor, out=part)
         part -= anchor
-        rest, anchor = np.subtract(rest, part, out=slices[3]), anchor * _NEXT_GRID
+        rest = np.subtract(rest, part, out=slices[3])
+        anchor = anchor * _NEXT_GRID
     if has_low:
         rest += block[1, :size, :count]
     stacked = slices.reshape(4 * size, count)
     products = (stacked @ stacked.T).reshape(4, size, 4, size).swapaxes(1, 2)
-    second, third = products[0, 1] + products[1, 0], products[0, 2] + products[1, 1] + products[2, 0]
+    second = products[0, 1] + products[1, 0]
+    third = products[0, 2] + products[1, 1] + products[2, 0]
     total = add(*two_sum(products[0, 0], second), *two_sum(third, products[_SMALL].sum(axis=0)))
     gram[0], gram[1] = add(gram[0], gram[1], *total)

@@ -13,7 +13,8 @@ def find_roots(function: Callable[[Floats], Floats], first: Floats, second: Floa
     A value of NaN counts as positive, so the edge of a function's domain can be found too.
     """
     with np.errstate(all="ignore"):
-        at_first, at_second = function(first), function(second)
+        at_first = function(first)
+        at_second = function(second)
         tolerance = 1e-30 * np.abs(second - first)
         for step in range(200):
             width = np.abs(second - first)
@@ -26,8 +27,10 @@ def find_roots(function: Callable[[Floats], Floats], first: Floats, second: Floa
             share = np.where(is_usable, np.clip(share, least, 1 - least), 0.5)
             new = np.where(done, second, second + share * (first - second))
             at_new = function(new)
-            crossed, shrink = ((at_new <= 0) != (at_second <= 0)) & ~done, 1 - at_new / at_second
+            crossed = ((at_new <= 0) != (at_second <= 0)) & ~done
+            shrink = 1 - at_new / at_second
             first = np.where(crossed, second, first)
             at_first = np.where(crossed, at_second, at_first * np.where((shrink > 0) & ~done, shrink, 0.5))
-            second, at_second = new, at_new
+            second = new
+            at_second = at_new
     return np.where(at_first == 0, first, second)

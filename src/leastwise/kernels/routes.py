@@ -14,7 +14,8 @@ from leastwise.kernels.twofloat import add
 
 NO_TRANSFORM = np.zeros((2, 0, 0))
 _PATIENCE = 0.25  # seconds of NumPy work; loading Numba takes about twice as long
-_CALL, _ELEMENT = 3e-5, 1.2e-8  # seconds for one two-float operation under NumPy, and for each element in it
+_CALL = 3e-5
+_ELEMENT = 1.2e-8  # seconds for one two-float operation under NumPy, and for each element in it
 _spent = 0.0
 
 
@@ -119,8 +120,10 @@ def as_they_come(values: Array) -> tuple[Array, Array]:
     if not worth_compiling(0, 5 * len(values)):
         _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
         return codes.astype(np.int32), firsts
-    codes, firsts = np.empty(len(values), np.int32), np.empty(len(values), np.int64)
-    words, bits = np.require(values, requirements="C").view(np.uint64), 10
+    codes = np.empty(len(values), np.int32)
+    firsts = np.empty(len(values), np.int64)
+    words = np.require(values, requirements="C").view(np.uint64)
+    bits = 10
     words.flags.writeable = False  # or Numba would compile it a second time
     while (count := _compiled().number_values(words, codes, firsts, bits)) < 0:
         bits += 3

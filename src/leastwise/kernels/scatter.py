@@ -28,12 +28,18 @@ def accumulate_groups(
     A group's cells hold the upper triangle of its cross-products, both parts of each together, and then the least and
     greatest value of the block's last few rows.
     """
-    block, surveys = new_block(rows, length), new_surveys(rescale.shape[1])
-    chosen, ranged = np.zeros(BLOCK_ROWS + 1, np.uint64), (cells.shape[1] - size * (size + 1)) // 2
-    one, two, ahead = np.uint64(1), np.uint64(2), np.uint64(_AHEAD)
-    base, stride = np.int64(cells.ctypes.data), cells.strides[0]
+    block = new_block(rows, length)
+    surveys = new_surveys(rescale.shape[1])
+    chosen = np.zeros(BLOCK_ROWS + 1, np.uint64)
+    ranged = (cells.shape[1] - size * (size + 1)) // 2
+    one = np.uint64(1)
+    two = np.uint64(2)
+    ahead = np.uint64(_AHEAD)
+    base = np.int64(cells.ctypes.data)
+    stride = cells.strides[0]
     for start in range(0, length, BLOCK_ROWS):
-        count, found = min(BLOCK_ROWS, length - start), np.uint64(0)
+        count = min(BLOCK_ROWS, length - start)
+        found = np.uint64(0)
         own = codes[start:]
         for i in span(0, count):
             chosen[found] = i
@@ -45,10 +51,12 @@ def accumulate_groups(
             soon = base + (own[chosen[min(k + ahead, found - one)]] - first) * stride
             prefetch(soon)
             prefetch(soon + 64)
-            i, at = chosen[k], np.uint64(0)
+            i = chosen[k]
+            at = np.uint64(0)
             group = np.uint64(own[i] - first)
             for a in span(0, size):
-                high, low = block[0, a, i], block[1, a, i]
+                high = block[0, a, i]
+                low = block[1, a, i]
                 for b in span(a, size):
                     cells[group, at], cells[group, at + one] = add_product(
                         cells[group, at], cells[group, at + one], high, low, block[0, b, i], block[1, b, i]

@@ -147,7 +147,8 @@ def _robust_beside(model: LinearModel, name: str, own: _Addition, relatives: _Ad
 
 def _adjusted(model: LinearModel, problem: Problem, kind: int) -> Iterator[Source]:
     """Type II, after all the effects that do not contain the one tested; or type III, after all others."""
-    design, solution = model.design, model.solution
+    design = model.design
+    solution = model.solution
     *columns, response = exact_columns(model.basis, sum_to_zero=kind == 3)
     has_contrasts = any(column.contrasts for column in design.columns)
     is_recoded = kind == 3 and has_contrasts

@@ -55,7 +55,8 @@ class Layout:
     def _without(self, monomial: Monomial, position: int) -> tuple[Monomial, Monomial]:
         """A monomial as a simpler one times a single factor."""
         variable, power = monomial[position]
-        before, after = monomial[:position], monomial[position + 1 :]
+        before = monomial[:position]
+        after = monomial[position + 1 :]
         if self.level_counts[variable] or power == 1:
             return before + after, ((variable, power),)
         return (*before, (variable, power - 1), *after), ((variable, 1),)

@@ -50,10 +50,12 @@ def test_estimates(
     rows, exponents = independent_rows(rows, [1.0] * count, text)
     matrix = np.ldexp(to_wide(rows, count + 1)[0], np.array(exponents)[:, None])
     estimates = np.where(matrix[:, :-1], matrix[:, :-1] * values, 0.0).sum(axis=1)
-    differences, scattered = estimates + matrix[:, -1], scatter(matrix[:, :-1])
+    differences = estimates + matrix[:, -1]
+    scattered = scatter(matrix[:, :-1])
     if np.isnan(scattered).any():
         raise UnavailableError("'{text}' cannot be tested, since the data do not determine its uncertainty.", text=text)
     if len(rows) > 1:
         return joint_result(text, quadratic_form(differences, scattered), len(rows), df, hypothesis, alternative, level)
-    error, side = float(lengths(scattered)[0]), choose_alternative(hypothesis, alternative)
+    error = float(lengths(scattered)[0])
+    side = choose_alternative(hypothesis, alternative)
     return single_result(text, float(ratio(differences[0], error)), float(estimates[0]), error, df, side, level)

@@ -88,8 +88,12 @@ def fit_rows(rows: Rows, level: float) -> LinearModel:
 
 
 def fit_digest(digest: Digest, level: float, remeasure: Remeasure | None = None) -> LinearModel:
-    basis, moments, roundings, options = digest.basis, digest.moments, digest.roundings, digest.options
-    design, norms = basis.layout.design, moments.norms
+    basis = digest.basis
+    moments = digest.moments
+    roundings = digest.roundings
+    options = digest.options
+    design = basis.layout.design
+    norms = moments.norms
     problem = Problem(moments.gram, norms, basis.noises(norms, roundings), remeasure)
     columns = None if basis.is_design else exact_columns(basis)
     solution = solve(problem, columns)
@@ -179,7 +183,8 @@ def undo_response(sample: Sample) -> Node | None:
     response = sample.variables[-1].node
     if isinstance(response, Name):
         return None
-    undo, sources = inverse(response, Name("f")), names(response)
+    undo = inverse(response, Name("f"))
+    sources = names(response)
     if undo is None or sample.columns[sources[0]].kind != "number":
         return None
     values = sample.kept(sample.columns[sources[0]].numbers())

@@ -18,7 +18,8 @@ from leastwise.tables.levels import distinct
 from leastwise.tables.sample import Sample
 
 WHOLE_LEVERAGE = 1 - 1e-11  # from here on, the fit passes through a row whatever its value
-_MANY_COLUMNS, _MILD_CANCELLING = 16, 1e3
+_MANY_COLUMNS = 16
+_MILD_CANCELLING = 1e3
 
 
 class Clusters(NamedTuple):
@@ -79,7 +80,8 @@ class Geometry:
 
         def of_rows(rows: slice, span: slice) -> Result:
             piece = self.read(rows)
-            piece.start, piece.clusters = span.start, clusters and Clusters(clusters.codes[span], clusters.marks)
+            piece.start = span.start
+            piece.clusters = clusters and Clusters(clusters.codes[span], clusters.marks)
             return work(piece)
 
         # Pieces this small stay in the cache through several NumPy steps.
@@ -121,8 +123,10 @@ class Geometry:
 
 
 def linear_geometry(model: LinearModel, sample: Sample) -> Geometry:
-    solution, basis = model.solution, model.basis
-    recipe, kept = basis.recipe(weighted=False), solution.kept
+    solution = model.solution
+    basis = model.basis
+    recipe = basis.recipe(weighted=False)
+    kept = solution.kept
     units = routes.product(routes.widen(np.diag(solution.inverse_norms)[kept]), solution.remainders[:, :-1])
     # Where few digits cancel, a float64 matrix product is as good as one in two floats, and far quicker.
     is_mild = len(kept) > _MANY_COLUMNS and (np.abs(units[0]) @ model.moments.norms).max() < _MILD_CANCELLING
@@ -134,7 +138,8 @@ def linear_geometry(model: LinearModel, sample: Sample) -> Geometry:
     def read(rows: slice) -> Piece:
         inputs = sample.inputs(rows)
         values = routes.combine(inputs, recipe, transform, compiled)
-        directions, residuals = units[0] @ values[:-2] if is_mild else values[:-2], values[-1]
+        directions = units[0] @ values[:-2] if is_mild else values[:-2]
+        residuals = values[-1]
         roots = inputs[-1] * basis.rescale[0, -1] if basis.weighted else None
         if roots is not None:
             directions *= roots

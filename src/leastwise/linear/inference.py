@@ -64,7 +64,8 @@ class Sums:
 
 def information(sums: Sums, residual: Any, rank: Any) -> dict[str, Any]:
     """The likelihood, AIC and BIC of a model for the same rows, with this scaled residual sum of squares."""
-    n, parameters = sums.n, rank + (not sums.known_sd)
+    n = sums.n
+    parameters = rank + (not sums.known_sd)
     if sums.known_sd:
         misfit = sums.unscaled(residual)
     else:
@@ -75,9 +76,12 @@ def information(sums: Sums, residual: Any, rank: Any) -> dict[str, Any]:
 
 def summarise(sums: Sums, f: Any, df_error: Any, sign: Any, level: float) -> dict[str, Any]:
     """The fields of `Statistics`. `f` is the overall test, on `df_error`; `sign` is that of r."""
-    n, df_model, df = sums.n, sums.rank - sums.centred, sums.n - sums.rank
+    n = sums.n
+    df_model = sums.rank - sums.centred
+    df = sums.n - sums.rank
     total = sums.explained + sums.residual
-    r_squared, rss = ratio(sums.explained, total), sums.unscaled(sums.residual)
+    r_squared = ratio(sums.explained, total)
+    rss = sums.unscaled(sums.residual)
     chi2 = np.where(sums.known_sd & (df > 0), rss, np.nan)
     return {
         "n": n,

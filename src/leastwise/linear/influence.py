@@ -86,5 +86,6 @@ def press_part(piece: Piece) -> float:
 
 
 def press(geometry: Geometry) -> Press:
-    total, sums = np.float64(sum(geometry.over(press_part))), geometry.sums
+    total = np.float64(sum(geometry.over(press_part)))
+    sums = geometry.sums
     return Press(float(sums.unscaled(total)), float(1 - ratio(total, sums.explained + sums.residual)))

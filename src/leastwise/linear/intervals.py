@@ -21,7 +21,8 @@ _MOST_READINGS = 10**9
 def coefficient_table(
     terms: Sequence[str] | pl.Series, estimates: Floats, errors: Floats, df: Any, level: float
 ) -> pl.DataFrame:
-    statistics, margins = ratio(estimates, errors), t_critical(level, df) * errors
+    statistics = ratio(estimates, errors)
+    margins = t_critical(level, df) * errors
     return result_table(
         term=terms if isinstance(terms, pl.Series) else list(terms),
         estimate=estimates.copy(),
@@ -76,7 +77,8 @@ def fill_predictions(
     out: Floats, fit: Floats, errors: Floats, margins: tuple[Floats, Floats], inverse: Node | None
 ) -> None:
     """`out` has a row for each of `PREDICTED`."""
-    out[0], out[1] = fit, errors
+    out[0] = fit
+    out[1] = errors
     for row, margin in zip((2, 4), margins, strict=True):
         np.subtract(fit, margin, out=out[row])
         np.add(fit, margin, out=out[row + 1])
@@ -102,7 +104,8 @@ def _transformed_back(
     ends = [evaluate(inverse, {"f": limit}.__getitem__) for limit in limits]
     turned = []
     for first, second in (ends[:2], ends[2:]):
-        low, high = np.where(slope < 0, second, first), np.where(slope < 0, first, second)
+        low = np.where(slope < 0, second, first)
+        high = np.where(slope < 0, first, second)
         # A limit that has passed a pole, as 1/y does at 0, is no limit.
         turned += [np.where(low > centre, -np.inf, low), np.where(high < centre, np.inf, high)]
     with np.errstate(over="ignore", invalid="ignore"):  # at a pole, or beyond the largest float

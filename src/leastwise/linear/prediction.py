@@ -34,11 +34,9 @@ def without_response(inputs: Inputs, count: int, length: int) -> Inputs:
 
 def point_predictions(model: LinearModel, sample: Sample) -> Floats:
     """With no uncertainty, and with 0 for an aliased coefficient."""
-    recipe, transform, count = (
-        model.basis.recipe(weighted=False),
-        fitted_combination(model),
-        len(model.design.variables),
-    )
+    recipe = model.basis.recipe(weighted=False)
+    transform = fitted_combination(model)
+    count = len(model.design.variables)
 
     def work(inputs: Inputs, compiled: bool) -> Floats:
         return routes.combine(without_response(inputs, count, sample.count), recipe, transform, compiled)[0]
@@ -50,10 +48,12 @@ def _over_evaluations[Result](
     model: LinearModel, sample: Sample, work: Callable[[Evaluation, slice], Result]
 ) -> list[Result]:
     """`work` is given each piece's evaluation, and its place among the rows kept."""
-    solution, count = model.solution, len(model.design.variables)
+    solution = model.solution
+    count = len(model.design.variables)
     recipe = model.basis.recipe(weighted=False)
     transform: Wide = np.concatenate([solution.remainders[:, :-1], fitted_combination(model)], axis=1)
-    aliased, spread = list(solution.dependencies), model.spread
+    aliased = list(solution.dependencies)
+    spread = model.spread
     tolerances = _alias_tolerances(model)[:, None] if aliased else None
     numeric = [index for index, variable in enumerate(model.design.variables) if not variable.levels]
     compiled = routes.worth_compiling_pass(sample.count, int(np.count_nonzero(transform[0])))
@@ -61,7 +61,8 @@ def _over_evaluations[Result](
     def evaluate(rows: slice, span: slice) -> Result:
         inputs = without_response(sample.inputs(rows) if count else [], count, span.stop - span.start)
         values = routes.combine(inputs, recipe, transform, compiled)
-        estimable, leftovers = np.ones(values.shape[1], bool), np.abs(values[aliased])
+        estimable = np.ones(values.shape[1], bool)
+        leftovers = np.abs(values[aliased])
         units = values[:-1]
         units *= solution.inverse_norms[:, None]
         leverage = np.einsum("ij,ij->j", units, units)
@@ -78,7 +79,8 @@ def _over_evaluations[Result](
 
 def _alias_tolerances(model: LinearModel) -> Floats:
     """How far from its dependency an aliased column may be, as a norm over the fitted rows."""
-    rows, norms = np.abs(model.solution.remainders[0, list(model.solution.dependencies)]), model.moments.norms
+    rows = np.abs(model.solution.remainders[0, list(model.solution.dependencies)])
+    norms = model.moments.norms
     return rows @ (64 * model.basis.noises(norms, np.maximum(model.roundings, 2.0**-52)) + 1e-9 * norms)
 
 
@@ -112,7 +114,8 @@ def predict(
 ) -> pl.DataFrame:
     """`deviations` has each new reading's standard deviation relative to one of weight 1; NaN where it is unknown."""
     scatter = np.ldexp(model.spread.sigma, model.sums.exponent) * deviations
-    values, extrapolated = np.empty((len(PREDICTED), sample.count)), np.empty(sample.count, bool)
+    values = np.empty((len(PREDICTED), sample.count))
+    extrapolated = np.empty(sample.count, bool)
 
     def fill(rows: Evaluation, span: slice) -> None:
         fit, errors = _unscaled(model, rows)

@@ -72,7 +72,9 @@ def reduce(columns: Sequence[Sparse], norms: Sequence[float], barred: Collection
     entries: dict[int, int] = {}
     result = Reduction([], [], [], [])
     for index, column in enumerate(columns):
-        rest, recipe, shares = dict(column), {index: Fraction(1)}, {}
+        rest = dict(column)
+        recipe = {index: Fraction(1)}
+        shares = {}
         while clearers := [pivots[entry] for entry in rest if entry in pivots]:
             earlier = min(clearers)
             shares[earlier] = factor = rest[entries[earlier]] / result.reduced[earlier][entries[earlier]]
@@ -82,7 +84,8 @@ def reduce(columns: Sequence[Sparse], norms: Sequence[float], barred: Collection
         pivot = max(sizes, key=sizes.__getitem__, default=None)
         power = exponent(rest[pivot]) if pivot is not None else max(map(exponent, rest.values()), default=0)
         if pivot is not None and index not in barred:
-            pivots[pivot], entries[index] = index, pivot
+            pivots[pivot] = index
+            entries[index] = pivot
         for rows, row in ((result.reduced, rest), (result.recipes, recipe), (result.shares, shares)):
             rows.append({key: shifted(value, -power) for key, value in row.items()} if power else row)
         result.shares[index][index] = Fraction(1)

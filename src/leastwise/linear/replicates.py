@@ -92,10 +92,15 @@ def split_of(geometry: Geometry, predictors: Sequence[str]) -> Split:
 
 
 def lack_of_fit(parts: Split, sums: Sums, level: float) -> LackOfFit:
-    df_model, df_lack, df_pure = sums.rank - sums.centred, parts.settings - sums.rank, sums.n - parts.settings
-    lack, total = parts.lack if df_lack else 0.0, sums.explained + sums.residual
-    pure, regression = parts.pure / df_pure, ratio(sums.explained, df_model)
-    f_lack, f_pure = float(ratio(ratio(lack, df_lack), pure)), float(ratio(regression, pure))
+    df_model = sums.rank - sums.centred
+    df_lack = parts.settings - sums.rank
+    df_pure = sums.n - parts.settings
+    lack = parts.lack if df_lack else 0.0
+    total = sums.explained + sums.residual
+    pure = parts.pure / df_pure
+    regression = ratio(sums.explained, df_model)
+    f_lack = float(ratio(ratio(lack, df_lack), pure))
+    f_pure = float(ratio(regression, pure))
     f_pooled = float(ratio(regression, sums.residual / (df_lack + df_pure)))
     sources = [
         Source("Regression", df_model, sums.explained, f_pure),

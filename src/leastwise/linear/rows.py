@@ -52,7 +52,8 @@ def fitted_combination(model: LinearModel) -> Wide:
 
 def project(sample: Sample, basis: Basis, transform: Wide, weighted: bool = False) -> Floats:
     """Combinations of the internal columns, for every kept row."""
-    recipe, transform = basis.recipe(weighted), np.ascontiguousarray(transform)
+    recipe = basis.recipe(weighted)
+    transform = np.ascontiguousarray(transform)
 
     def work(inputs: Inputs, compiled: bool) -> Floats:
         return routes.combine(inputs, recipe, transform, compiled)

@@ -87,7 +87,8 @@ def solve(problem: Problem, columns: Sequence[Sparse] | None) -> Solution:
         count = len(factors.squares)
         norms = problem.norms
         return _finish(factors, factors.combinations, None, [0] * count, lambda i: float(norms[i]), None, [0] * count)
-    sizes, barred = problem.norms.tolist(), set[int]()
+    sizes = problem.norms.tolist()
+    barred = set[int]()
     while True:
         reduction = reduce(columns, sizes, barred)
         reduced = to_wide(reduction.reduced, len(sizes))
@@ -142,13 +143,20 @@ def _inverse_norms(squares: Floats) -> Floats:
 
 
 def _factorise(problem: Problem, reduced: Wide | None) -> _Factors:
-    gram, sizes, noises = problem.gram, problem.norms, problem.noises
+    gram = problem.gram
+    sizes = problem.norms
+    noises = problem.noises
     if reduced is not None:
         gram = product(reduced, transposed(product(reduced, gram)))
-        sizes, noises = np.abs(reduced[0]) @ sizes, np.abs(reduced[0]) @ noises
+        sizes = np.abs(reduced[0]) @ sizes
+        noises = np.abs(reduced[0]) @ noises
     first = orthogonalise(gram[None], sizes[None], noises[None])
-    combinations, parts, figures = first[0][0], first[1][0], first[2][0]
-    squares, reach, doubt = figures[0], figures[2], max(figures[3].tolist())
+    combinations = first[0][0]
+    parts = first[1][0]
+    figures = first[2][0]
+    squares = figures[0]
+    reach = figures[2]
+    doubt = max(figures[3].tolist())
     for _ in range(_MOST_PASSES):
         if doubt <= _ENOUGH or problem.remeasure is None:
             break
@@ -157,8 +165,11 @@ def _factorise(problem: Problem, reduced: Wide | None) -> _Factors:
         # A column that has been accepted has shaped the later ones, and so must stay.
         limits = np.where(squares[:-1] > 0, 0.0, reach[:-1])
         again = orthogonalise(gram[None], np.sqrt(gram[0].diagonal())[None], np.append(limits, reach[-1])[None])
-        combinations, parts, figures = product(again[0][0], combinations), product(parts, again[1][0]), again[2][0]
-        squares, doubt = figures[0], float(figures[3].max())
+        combinations = product(again[0][0], combinations)
+        parts = product(parts, again[1][0])
+        figures = again[2][0]
+        squares = figures[0]
+        doubt = float(figures[3].max())
     return _Factors(combinations, parts, squares, reach, doubt)
 
 
@@ -172,11 +183,13 @@ def _finish(
     column_exponents: list[int],
 ) -> Solution:
     """Express the response, and each aliased column, in the model's own columns."""
-    squares, last = factors.squares, len(factors.squares) - 1
+    squares = factors.squares
+    last = len(factors.squares) - 1
     loadings = factors.combinations
     if recipes is not None:
         loadings = _times_sparse(loadings, scaled_recipes(recipes, powers))
-    norms, exponents = np.sqrt(squares), np.array(powers[:last])
+    norms = np.sqrt(squares)
+    exponents = np.array(powers[:last])
 
     def express(column: int) -> tuple[Wide, Floats]:
         if shares is None:

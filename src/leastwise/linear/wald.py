@@ -35,7 +35,8 @@ def test_hypothesis(
     if constant and abs(estimate - constant) < abs(constant) * 1e-3:  # the subtraction would lose digits
         slopes = [{key: value for key, value in form.items() if key != CONSTANT} for form in hypothesis.forms]
         alone = _in_remainders(model, slopes, text)
-        estimate, constant = float(np.ldexp(alone[0][0], alone[2][0])), 0.0
+        estimate = float(np.ldexp(alone[0][0], alone[2][0]))
+        constant = 0.0
     side = choose_alternative(hypothesis, alternative)
     return single_result(text, statistic, estimate - constant, std_error, model.spread.df, side, level)
 
@@ -115,7 +116,8 @@ def independent_rows(rows: Sequence[Sparse], weights: Sequence[float], text: str
 
 def _in_remainders(model: LinearModel, forms: Sequence[LinearForm], text: str) -> tuple[Floats, Floats, list[int]]:
     """How far each restriction is from holding, and a root of the covariance; both over a power of two."""
-    solution, count = model.solution, len(model.design.columns)
+    solution = model.solution
+    count = len(model.design.columns)
     recipes = solution.recipes or [{index: Fraction(1)} for index in range(count)]
     rows = []
     for form in forms:

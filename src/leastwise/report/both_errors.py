@@ -66,7 +66,8 @@ def _facts(line: Line, figures: LineStatistics) -> Iterator[tuple[str, str]]:
     if not isnan(figures.x_to_y_variance):
         ratio = number(figures.x_to_y_variance, 4)
         if not isnan(figures.x_to_y_variance_low):
-            low, high = number(figures.x_to_y_variance_low, 3), number(figures.x_to_y_variance_high, 3)
+            low = number(figures.x_to_y_variance_low, 3)
+            high = number(figures.x_to_y_variance_high, 3)
             ratio = say(
                 "{value}, {level} interval {low} to {high}",
                 value=ratio,

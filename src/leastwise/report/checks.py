@@ -46,7 +46,8 @@ def diagnostics_section(table: pl.DataFrame) -> list[Block]:
 
 
 def lack_of_fit_section(result: LackOfFit) -> list[Block]:
-    df_model, df_pooled = result.table["df"][0], result.df + result.df_pure_error
+    df_model = result.table["df"][0]
+    df_pooled = result.df + result.df_pure_error
     ratios = [
         (say("F1: lack of fit against pure error"), result.f, result.df, result.df_pure_error),
         (say("F: regression against pure error"), result.f_regression_vs_pure_error, df_model, result.df_pure_error),

@@ -95,7 +95,8 @@ def shape_name(shape: str | None) -> str:
 
 def ranking_section(formula: str, table: pl.DataFrame, equations: Mapping[str, str]) -> list[Block]:
     """`equations` are the fitted ones that are to be shown."""
-    ranked, left_out = table.filter(status="ok"), table.filter(pl.col("status") != "ok")
+    ranked = table.filter(status="ok")
+    left_out = table.filter(pl.col("status") != "ok")
     header = [
         say("Shape"),
         say("Parameters"),

@@ -36,7 +36,8 @@ def _fonts(text: str) -> tuple[list[str], set[str]]:
     """The families to draw a text with, and the characters that none of them has."""
     from matplotlib import font_manager
 
-    families, lacking = ["DejaVu Sans"], set(text)
+    families = ["DejaVu Sans"]
+    lacking = set(text)
     manager = font_manager.fontManager
 
     def take(path: str) -> bool:
@@ -155,10 +156,8 @@ def _keep_data_in_view(figure: Figure, ax: Any) -> None:
 
 
 def _add(ax: Any, series: Series, figure: Figure) -> Any:
-    colour, (x, y) = (
-        _COLOURS[series.colour % len(_COLOURS)],
-        (series.y, series.x) if figure.categories else (series.x, series.y),
-    )
+    colour = _COLOURS[series.colour % len(_COLOURS)]
+    (x, y) = (series.y, series.x) if figure.categories else (series.x, series.y)
     match series.kind:
         case "points" if len(x) > _MOST_POINTS:
             return _density(ax, x, y, figure.is_logarithmic)
@@ -198,7 +197,9 @@ def _add(ax: Any, series: Series, figure: Figure) -> Any:
 def _density(ax: Any, x: Any, y: Any, is_logarithmic: bool) -> None:
     from matplotlib.colors import LinearSegmentedColormap, LogNorm
 
-    x, cells, edges = np.log(x) if is_logarithmic else x, 0, []
+    x = np.log(x) if is_logarithmic else x
+    cells = 0
+    edges = []
     for values, count in ((y, 80), (x, 120)):
         edges.append(np.linspace(values.min(), values.max() + (1e-9 * np.ptp(values) or 1.0), count + 1))
         cells = cells * count + np.minimum((values - edges[-1][0]) * (count / np.ptp(edges[-1])), count - 1).astype(int)

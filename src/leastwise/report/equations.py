@@ -32,7 +32,8 @@ def signed_parts(texts: Sequence[tuple[str, str]]) -> list[str]:
 
 def linear_equation(model: LinearModel, centred: Centred | None) -> Equation:
     """`centred` asks for the form about the means as well, for a straight line."""
-    design, tolerance = model.design, _tolerance(model)
+    design = model.design
+    tolerance = _tolerance(model)
     plain = [0.0] * len(design.variables)
     parts = [
         _part(model, estimate, column.monomial, plain)
@@ -43,7 +44,8 @@ def linear_equation(model: LinearModel, centred: Centred | None) -> Equation:
         parts = _about_centres(model)
     forms = [written(parts, tolerance)]
     if centred is not None:
-        slope, mean = float(model.solution.estimates[1]), float(centred.means[0])
+        slope = float(model.solution.estimates[1])
+        mean = float(centred.means[0])
         digits = min(17, digits_for(mean, tolerance / abs(10 * slope) if slope else None))
         factor = _part(model, 1.0, design.columns[1].monomial, plain).factor
         reach = float(np.ptp(model.moments.ranges[:, 0]))
@@ -66,7 +68,8 @@ def _less(factor: str, centre: str) -> str:
 
 
 def _part(model: LinearModel, coefficient: float, monomial: Monomial, centres: Sequence[float]) -> Part:
-    factors, reaches = [], []
+    factors = []
+    reaches = []
     for index, power in monomial:
         variable = model.design.variables[index]
         if variable.levels:
@@ -83,7 +86,9 @@ def _part(model: LinearModel, coefficient: float, monomial: Monomial, centres: S
 def _about_centres(model: LinearModel) -> list[Part]:
     """The same function in powers of each variable less a typical value, where far fewer digits cancel."""
     scales, shifts = model.basis.rescale
-    exponents, centres, parts = np.frexp(scales)[1] - 1, (shifts / scales).tolist(), []
+    exponents = np.frexp(scales)[1] - 1
+    centres = (shifts / scales).tolist()
+    parts = []
     for monomial, value in zip(model.basis.layout.index, fitted_combination(model)[0, 0], strict=True):
         if value:
             power = model.solution.response_exponent + sum(int(exponents[index]) * power for index, power in monomial)

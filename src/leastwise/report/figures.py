@@ -53,7 +53,8 @@ def _positions(response: Response, is_logarithmic: bool) -> Floats:
 
 def fit_figure(response: Response, sample: Sample | None, level: float, units: Units) -> Figure:
     """The data, the fit and its bands, in the columns' own units."""
-    series, is_logarithmic = [], False
+    series = []
+    is_logarithmic = False
     if sample is not None:
         inputs = sample.inputs()
         is_plain = response.column is None or response.variables[0].node == Name(response.column)
@@ -78,7 +79,8 @@ def fit_figure(response: Response, sample: Sample | None, level: float, units: U
         say("{level} band for a new reading", level=percent(level)),
     )
     for colour, (margin, name) in enumerate(zip(margins, names, strict=True)):
-        low, high = _as_given(response, fit - margin), _as_given(response, fit + margin)
+        low = _as_given(response, fit - margin)
+        high = _as_given(response, fit + margin)
         is_sound = np.sign(low - given) * np.sign(high - given) <= 0  # a limit that has passed a pole is none
         if (is_sound & (margin > 0)).any():
             series.append(Series("band", x, np.where(is_sound, low, np.nan), name, colour, high))
@@ -126,15 +128,15 @@ def residual_figure(fitted: Floats, residuals: Floats, label: str) -> Figure:
 
 
 def check_figures(geometry: Geometry) -> list[Figure]:
-    sums, numbers = geometry.sums, geometry.sample.row_numbers().astype(np.float64)
+    sums = geometry.sums
+    numbers = geometry.sample.row_numbers().astype(np.float64)
     if not sums.residual:
         return []
     fitted, residuals, leverage = geometry.gather(lambda piece: [piece.fitted, piece.residuals, piece.leverage], 3)
-    rows, label = (
-        Deletion(residuals, leverage, sums.residual, sums.n - sums.rank, sums.rank),
-        say("Standardised residual"),
-    )
-    values, distances = np.nan_to_num(rows.standardised), np.nan_to_num(rows.cooks_distance, nan=np.inf)
+    rows = Deletion(residuals, leverage, sums.residual, sums.n - sums.rank, sums.rank)
+    label = say("Standardised residual")
+    values = np.nan_to_num(rows.standardised)
+    distances = np.nan_to_num(rows.cooks_distance, nan=np.inf)
     ordered = np.sort(values if geometry.sample.typical is None else values[geometry.sample.typical])
     ranks = np.unique(np.r_[:50, -50:0, np.linspace(0, len(ordered) - 1, 400).astype(int)] % len(ordered))
     expected = special.ndtri((ranks + 0.625) / (len(ordered) + 0.25))
@@ -163,10 +165,8 @@ def check_figures(geometry: Geometry) -> list[Figure]:
 
 def coefficient_figure(table: pl.DataFrame, level: float) -> Figure:
     table = table.drop_nulls("conf_low").head(25)
-    places, (estimates, low, high) = (
-        np.arange(table.height, dtype=np.float64),
-        table["estimate", "conf_low", "conf_high"].to_numpy().T,
-    )
+    places = np.arange(table.height, dtype=np.float64)
+    (estimates, low, high) = table["estimate", "conf_low", "conf_high"].to_numpy().T
     series = [
         Series("bars", places, low, top=high),
         Series("points", places, estimates),

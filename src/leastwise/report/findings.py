@@ -32,7 +32,8 @@ def notices(findings: Iterable[Finding]) -> list[Notice]:
 
 def rows_named(details: Details) -> str:
     count = details.get("count", len(details["rows"]))
-    rows, places = listed(details["rows"], count), list(dict.fromkeys(details.get("lines", ())))  # replicates share one
+    rows = listed(details["rows"], count)
+    places = list(dict.fromkeys(details.get("lines", ())))  # replicates share one
     if places:
         lines = listed(places, count - len(details["lines"]) + len(places))
         return say("row {rows} (line {lines})" if count == 1 else "rows {rows} (lines {lines})", rows=rows, lines=lines)

@@ -18,7 +18,8 @@ from leastwise.report.findings import row_count, wording
 from leastwise.report.numbers import number, percent, resolved, with_uncertainty
 from leastwise.report.tables import term_name
 
-_MOST_TERMS, _MOST_NAMED = 6, 25
+_MOST_TERMS = 6
+_MOST_NAMED = 25
 
 
 def _status_name(status: str) -> str:
@@ -49,7 +50,8 @@ def opening(title: str, keys: pl.DataFrame, results: GroupResults) -> list[Block
 
 
 def estimates_section(keys: pl.DataFrame, results: GroupResults, most: int) -> Iterator[Block]:
-    terms, rows = results.terms[:_MOST_TERMS], []
+    terms = results.terms[:_MOST_TERMS]
+    rows = []
     for index, key in enumerate(keys.head(most).iter_rows()):
         pairs = zip(results.estimates[index, :_MOST_TERMS].tolist(), results.errors[index].tolist(), strict=False)
         cells = [" ± ".join(with_uncertainty(*pair)) if pair[1] >= 0 else number(pair[0]) for pair in pairs]
@@ -124,14 +126,13 @@ def _histogram(name: str, values: Floats, odd: Floats) -> Figure:
 def spread_figures(keys: pl.DataFrame, results: GroupResults, odd: pl.DataFrame, level: float) -> dict[str, Figure]:
     figures = {}
     for term, values, errors in zip(results.terms[:12], results.estimates.T, results.errors.T, strict=False):
-        name, known = (
-            term_name(term) if term == INTERCEPT else say("Coefficient {term}", term=term),
-            np.flatnonzero(np.isfinite(values)),
-        )
+        name = term_name(term) if term == INTERCEPT else say("Coefficient {term}", term=term)
+        known = np.flatnonzero(np.isfinite(values))
         if len(known) > _MOST_NAMED:
             figures[term] = _histogram(name, values[known], odd.filter(pl.col("term") == term)["estimate"].to_numpy())
         elif len(known):
-            places, margins = np.arange(len(known), dtype=np.float64), (t_critical(level, results.df) * errors)[known]
+            places = np.arange(len(known), dtype=np.float64)
+            margins = (t_critical(level, results.df) * errors)[known]
             values = values[known]
             series = [Series("bars", places, values - margins, top=values + margins), Series("points", places, values)]
             label = say("{name}, with its {level} interval", name=name, level=percent(level))

@@ -74,7 +74,8 @@ def linear_steps(
     has_intercept: bool,
     is_weighted: bool,
 ) -> Iterator[Block]:
-    is_line, count = len(centred.terms) == 1, len(centred.terms)
+    is_line = len(centred.terms) == 1
+    count = len(centred.terms)
     names = ["x"] if is_line else [f"x{index + 1}" for index in range(count)]
     slopes = ["b"] if is_line else [f"b{index + 1}" for index in range(count)]
     yield Heading(say("Worked solution: means and sums about them"))

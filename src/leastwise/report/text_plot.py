@@ -6,14 +6,17 @@ from leastwise.base.text import printable, width
 from leastwise.report.document import Figure
 from leastwise.report.numbers import number
 
-_ROWS, _COLUMNS = 9, 60
+_ROWS = 9
+_COLUMNS = 60
 
 
 def text_plot(figure: Figure) -> list[str]:
     points = next(series for series in figure.series if series.kind == "points")
     scale = np.log if figure.is_logarithmic else np.asarray
     (left, right), (bottom, top) = ((float(values.min()), float(values.max())) for values in (points.x, points.y))
-    canvas, start, stop = np.full((_ROWS, _COLUMNS), " "), scale(left), scale(right)
+    canvas = np.full((_ROWS, _COLUMNS), " ")
+    start = scale(left)
+    stop = scale(right)
     for series in (*[one for one in figure.series if one.kind == "line"][:1], points):
         with np.errstate(all="ignore"):
             columns = np.rint((scale(series.x) - start) / (stop - start or 1) * (_COLUMNS - 1))
@@ -22,7 +25,8 @@ def text_plot(figure: Figure) -> list[str]:
         counts = np.bincount((rows[inside] * _COLUMNS + columns[inside]).astype(int), minlength=canvas.size)
         canvas[counts.reshape(canvas.shape) > 0] = "o" if series is points else "."
     sides = [number(top, 4), *[""] * (_ROWS - 2), number(bottom, 4)]
-    room, ends = max(map(len, sides)), (number(left, 4), number(right, 4))
+    room = max(map(len, sides))
+    ends = (number(left, 4), number(right, 4))
     lines = [f"  {side:>{room}} |{''.join(row)}" for side, row in zip(sides, canvas, strict=True)]
     lines[0] += f"  {printable(figure.y_label)}"
     name = f" {printable(figure.x_label)}{' (log)' * figure.is_logarithmic} "

@@ -20,10 +20,17 @@ def as_word(blocks: Sequence[Block]) -> bytes:
         import docx
     from docx.shared import Mm, Pt
 
-    document, out = docx.Document(), io.BytesIO()
-    page, normal = document.sections[0], document.styles["Normal"]
-    page.page_width, page.page_height, page.left_margin, page.right_margin = Mm(210), Mm(297), Mm(22), Mm(22)
-    normal.font.name, normal.font.size, normal.paragraph_format.space_after = "Calibri", Pt(10.5), Pt(5)
+    document = docx.Document()
+    out = io.BytesIO()
+    page = document.sections[0]
+    normal = document.styles["Normal"]
+    page.page_width = Mm(210)
+    page.page_height = Mm(297)
+    page.left_margin = Mm(22)
+    page.right_margin = Mm(22)
+    normal.font.name = "Calibri"
+    normal.font.size = Pt(10.5)
+    normal.paragraph_format.space_after = Pt(5)
     document.core_properties.author = document.core_properties.comments = ""
     for is_small, group in groupby(blocks, lambda block: isinstance(block, Figure) and not block.is_main):
         if not is_small:

@@ -46,7 +46,8 @@ def box_cox(model: LinearModel, sample: Sample) -> BoxCox:
     rough = grid[np.argmax([likelihood(power) for power in grid])]
     bounds = (max(-REACH, rough - 1), min(REACH, rough + 1))
     best = float(minimize_scalar(lambda power: -likelihood(power), bounds=bounds, options={"xatol": 1e-10}).x)
-    top, step = likelihood(best), 1e-3
+    top = likelihood(best)
+    step = 1e-3
     curvature = (2 * top - likelihood(best - step) - likelihood(best + step)) / step**2
     floor = top - chi2_exceeded(1 - model.level, 1) / 2
     low, high = (
@@ -67,7 +68,8 @@ def box_cox(model: LinearModel, sample: Sample) -> BoxCox:
 
 
 def _likelihood(model: LinearModel, sample: Sample) -> Callable[[float], float]:
-    sums, label = model.sums, model.design.response.label
+    sums = model.sums
+    label = model.design.response.label
     if not sums.centred or sums.known_sd or sums.n - sums.rank < 2 or not sums.residual:
         raise UnavailableError("Box-Cox needs an intercept, an unknown error variance, and scatter to judge by.")
     y = np.asarray(sample.inputs()[len(model.design.variables)], np.float64)

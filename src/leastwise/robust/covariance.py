@@ -71,8 +71,12 @@ def with_covariance(model: LinearModel, rows: Sample | Pieces, request: Request 
 
 def estimate(request: Request, geometry: Pieces, predictors: Sequence[str], kept: Mask) -> tuple[Spread, list[Finding]]:
     """`kept` marks the coefficients that have a direction."""
-    n, df, kind = geometry.sums.n, geometry.sums.n - geometry.sums.rank, request.kind
-    sigma, lags, clusters = sqrt(geometry.sums.residual / df), None, None
+    n = geometry.sums.n
+    df = geometry.sums.n - geometry.sums.rank
+    kind = request.kind
+    sigma = sqrt(geometry.sums.residual / df)
+    lags = None
+    clusters = None
     if kind == "pure-error":
         parts = split_of(geometry.held(), predictors)
         df = n - parts.settings
@@ -83,7 +87,8 @@ def estimate(request: Request, geometry: Pieces, predictors: Sequence[str], kept
         meat, blind, clusters = _clustered(geometry)
         if clusters < 2:
             raise DataError("'{name}' has only one value, so it makes no clusters.", name=str(request.cluster))
-        factor, df = clusters / (clusters - 1) * (n - 1) / df, clusters - 1
+        factor = clusters / (clusters - 1) * (n - 1) / df
+        df = clusters - 1
     elif kind.startswith("HAC"):
         lags = _choose_lags(geometry) if request.lags is None else request.lags
         if lags >= n:
@@ -93,8 +98,10 @@ def estimate(request: Request, geometry: Pieces, predictors: Sequence[str], kept
     else:
         meat, blind = _independent(geometry, {"HC2": 0.5, "HC3": 1.0}.get(kind, 0.0))
         factor = n / df
-    root, unseen = np.zeros((len(kept), meat.shape[1])), np.zeros((len(kept), len(blind)))
-    root[kept], unseen[kept] = _root(meat) * sqrt(factor if kind.endswith("1") else 1.0), blind.T
+    root = np.zeros((len(kept), meat.shape[1]))
+    unseen = np.zeros((len(kept), len(blind)))
+    root[kept] = _root(meat) * sqrt(factor if kind.endswith("1") else 1.0)
+    unseen[kept] = blind.T
     findings = [note("robust_covariance", kind=kind, lags=lags, clusters=clusters, by=request.cluster)]
     if clusters and clusters < _FEW_CLUSTERS:
         findings.append(warning("few_clusters", clusters=clusters))
@@ -124,7 +131,8 @@ def _independent(geometry: Pieces, power: float) -> tuple[Wide, Floats]:
 
 def _choose_lags(geometry: Pieces) -> int:
     """Enough for first-order autocorrelation as strong as the residuals show, and never below the usual rule."""
-    n, rss = geometry.sums.n, geometry.sums.residual
+    n = geometry.sums.n
+    rss = geometry.sums.residual
     lagged = sum(geometry.over(lambda piece: float(np.sum(piece.residuals[1:] * piece.residuals[:-1]))))
     rho = min(0.97, abs(lagged / rss)) if rss else 0.0
     fitted = ceil(1.1447 * (n * (2 * rho / (1 - rho * rho)) ** 2) ** (1 / 3)) - 1
@@ -133,7 +141,8 @@ def _choose_lags(geometry: Pieces) -> int:
 
 def _serial(geometry: Pieces, lags: int) -> tuple[Wide, Floats]:
     """Bartlett's weights are those of squared sums over a moving window."""
-    rank, lone = geometry.sums.rank, []
+    rank = geometry.sums.rank
+    lone = []
 
     def scores() -> Iterator[Floats]:
         for values, alone in geometry.over(lambda piece: (piece.directions * piece.residuals, _lone(piece))):

@@ -34,11 +34,14 @@ def fit_huber(start: LinearModel, sample: Sample, tuning: float) -> tuple[Linear
     """From the least-squares fit. Also gives the scale, in the units of `Sums`."""
     if not (isinstance(tuning, Real) and 0 < tuning < np.inf):
         raise OptionError("tuning must be above 0, such as 1.345, not {value}.", value=str(tuning))
-    n, rank = start.sums.n, start.sums.rank
+    n = start.sums.n
+    rank = start.sums.rank
     if start.sums.residual == 0:
         return replace(start, spread=replace(start.spread, kind="huber")), 0.0 if n > rank else nan
     rows = linear_geometry(start, sample).whole()
-    solution, residuals, rough = start.solution, rows.residuals, np.inf
+    solution = start.solution
+    residuals = rows.residuals
+    rough = np.inf
     moved = np.zeros((2, 1, len(solution.estimates)))
     noise = 4 * _rounding(start, sample, rows.roots)
     for _ in range(_MOST_STEPS):
@@ -90,7 +93,8 @@ def _moved(solution: Solution, change: Wide) -> Solution:
 def _finish(
     start: LinearModel, solution: Solution, sample: Sample, residuals: Floats, scale: float, limit: float
 ) -> LinearModel:
-    n, rank = start.sums.n, start.sums.rank
+    n = start.sums.n
+    rank = start.sums.rank
     inside = float(np.mean(np.abs(residuals) <= limit))
     if not inside:
         raise OptionError("The tuning constant is so small that every row counts as an outlier.")

@@ -51,7 +51,8 @@ class Candidates:
 
 
 def candidates(model: LinearModel, problem: Problem, always: Iterable[str]) -> Candidates:
-    design, (*columns, _) = model.design, exact_columns(model.basis)
+    design = model.design
+    (*columns, _) = exact_columns(model.basis)
     if not model.sums.explained + model.sums.residual:
         raise UnavailableError("The response is the same in every row, so there is nothing to select for.")
     wanted = {INTERCEPT, *(_find_term(name, list(design.terms)) for name in always)}

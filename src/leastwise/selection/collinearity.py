@@ -21,7 +21,8 @@ def inflation_table(model: LinearModel, problem: Problem) -> pl.DataFrame:
     """`vif` is the textbook figure, always about the means. `vif_between` counts only other columns of the table, and
     so not the harmless likeness of x to x² or to x:z. Aliased columns are left out.
     """
-    design, (*columns, response) = model.design, exact_columns(model.basis)
+    design = model.design
+    (*columns, response) = exact_columns(model.basis)
     full = model.solution if design.intercept else solve(problem, [CONSTANT, *columns, response])
     shift = int(not design.intercept)
     own = {
@@ -87,11 +88,13 @@ def condition_number(model: LinearModel, problem: Problem, scaled: bool) -> floa
 
 def standardised_table(model: LinearModel, problem: Problem) -> pl.DataFrame:
     """Each coefficient times its column's standard deviation over the response's."""
-    first, (*columns, response) = int(model.design.intercept), exact_columns(model.basis)
+    first = int(model.design.intercept)
+    (*columns, response) = exact_columns(model.basis)
     logs = np.array([_log_spread(problem, column) for column in (*columns[first:], response)])
     with np.errstate(all="ignore"):
         factors = np.exp2(logs[:-1] - logs[-1]) if np.isfinite(logs[-1]) else nan
-    estimates, errors = model.solution.estimates[first:] * factors, model.std_errors[first:] * factors
+    estimates = model.solution.estimates[first:] * factors
+    errors = model.std_errors[first:] * factors
     return coefficient_table(model.design.labels[first:], estimates, errors, model.spread.df, model.level)
 
 

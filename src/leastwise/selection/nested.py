@@ -26,7 +26,8 @@ def compare_nested(first: Fitted, second: Fitted, level: float) -> TestResult:
     """The partial F test, with the larger model's covariance. Nesting is judged by the spans, not by the names."""
     (small, few), (large, many) = sorted((first, second), key=lambda pair: pair[0].sums.rank)
     _require_same_rows(few, many)
-    inner, outer = linear_geometry(small, few), linear_geometry(large, many)
+    inner = linear_geometry(small, few)
+    outer = linear_geometry(large, many)
     overlaps = np.sum(
         list(over_pieces(lambda rows: inner.read(rows).directions @ outer.read(rows).directions.T, few.length, 64)), 0
     )

@@ -14,7 +14,8 @@ from leastwise.linear.rows import Rows
 
 
 def restrict(model: LinearModel, rows: Rows, terms: Collection[str]) -> tuple[LinearModel, Rows]:
-    old, sample = model.design, rows.sample
+    old = model.design
+    sample = rows.sample
     columns = [column for column in old.columns if column.term in terms]
     used = [*sorted({variable for column in columns for variable, _ in column.monomial}), len(old.variables)]
 
@@ -30,7 +31,8 @@ def restrict(model: LinearModel, rows: Rows, terms: Collection[str]) -> tuple[Li
             for column in columns
         ),
     )
-    layout, inputs = layout_of(design), [*used, *([-1] if rows.basis.weighted else [])]
+    layout = layout_of(design)
+    inputs = [*used, *([-1] if rows.basis.weighted else [])]
     index = [rows.basis.layout.index[tuple((used[v], power) for v, power in monomial)] for monomial in layout.index]
     moments = replace(
         rows.moments,

@@ -19,7 +19,8 @@ def term_spans(
     problem: Problem, full: Solution, terms: Mapping[str, tuple[Sequence[Sparse], Sequence[Sparse]]]
 ) -> dict[str, Floats]:
     """Each term is given as the columns to remove and its own. The vectors are among the remainders of `full`."""
-    remainders, scales = [], []
+    remainders = []
+    scales = []
     for before, own in terms.values():
         part = solve(problem, [*before, *own, {}])
         kept = len(before) + np.flatnonzero(part.kept[len(before) :])

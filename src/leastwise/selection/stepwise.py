@@ -40,14 +40,16 @@ class Move(NamedTuple):
 
 def stepwise(pool: Candidates, rule: Rule) -> tuple[frozenset[int], pl.DataFrame]:
     """The terms chosen, and a row for each step."""
-    n, is_saturated = pool.sums.n, pool.sums.n == pool.sums.rank
+    n = pool.sums.n
+    is_saturated = pool.sums.n == pool.sums.rank
     if rule.from_full and is_saturated:
         raise UnavailableError(
             "There are too few rows to start from all the terms. Use {how}.", how=option("select", "forward")
         )
     chosen = frozenset(range(len(pool.names)) if rule.from_full else ())
     basis = pool.basis(chosen)
-    path, seen = [Move("start", -1, pool.rss(basis), pool.forced_rank + len(basis))], {chosen}
+    path = [Move("start", -1, pool.rss(basis), pool.forced_rank + len(basis))]
+    seen = {chosen}
     # With more candidates than rows, any criterion would go on to an exact fit.
     most = n // 2 if is_saturated else n - 1
     while True:
@@ -89,7 +91,8 @@ def _removals(pool: Candidates, chosen: frozenset[int], now: Move) -> Iterator[M
 
 def _partial_f(pool: Candidates, first: Move, second: Move) -> tuple[float, float]:
     small, large = sorted((first, second), key=lambda move: move.rank)
-    df, df_error = large.rank - small.rank, inf if pool.sums.known_sd else pool.sums.n - large.rank
+    df = large.rank - small.rank
+    df_error = inf if pool.sums.known_sd else pool.sums.n - large.rank
     variance = 1 / pool.sums.unscaled(1.0) if pool.sums.known_sd else large.rss / df_error
     f = float(ratio(max(0.0, small.rss - large.rss), df * variance))
     return f, float(f_p_value(f, df, df_error))
@@ -114,7 +117,8 @@ def _best(pool: Candidates, rule: Rule, now: Move, moves: list[Move]) -> Move | 
 
 
 def _table(pool: Candidates, path: list[Move]) -> pl.DataFrame:
-    rss, ranks = np.array([move.rss for move in path]), np.array([move.rank for move in path])
+    rss = np.array([move.rss for move in path])
+    ranks = np.array([move.rank for move in path])
     tests = np.array([(nan, nan), *(_partial_f(pool, *pair) for pair in pairwise(path))])
     scores = pool.criteria(rss, ranks)
     return result_table(

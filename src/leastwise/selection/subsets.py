@@ -43,7 +43,9 @@ class _Models(NamedTuple):
         return self._replace(covariance=self.covariance[width:, width:], estimates=self.estimates[width:])
 
     def dropping(self, term: int, width: int) -> _Models:
-        covariance, estimates, rss = self.covariance, self.estimates, self.rss
+        covariance = self.covariance
+        estimates = self.estimates
+        rss = self.rss
         for _ in range(width):
             shares = covariance[0, 1:] / covariance[0, 0]
             rss = rss + estimates[0] ** 2 / covariance[0, 0]
@@ -54,7 +56,8 @@ class _Models(NamedTuple):
 
 class _Search:
     def __init__(self, pool: Candidates, top: int) -> None:
-        self.top, self.widths = top, [len(span) for span in pool.spans]
+        self.top = top
+        self.widths = [len(span) for span in pool.spans]
         self.needs = [sum(1 << other for other in needs) for needs in pool.needs]
         reachable = {0}
         for width in self.widths:
@@ -83,7 +86,8 @@ class _Search:
 
     def _eliminated(self) -> Iterator[int]:
         """Backward elimination, which ranks the terms and sets the first marks to beat."""
-        model, left = self.full, list(range(len(self.widths)))
+        model = self.full
+        left = list(range(len(self.widths)))
         while left:
             children = {}
             for term in left:
@@ -117,7 +121,8 @@ class _Search:
     def _descend(self, models: _Models, depth: int) -> None:
         """A term comes after all that it needs, so hierarchy only decides whether it can be kept."""
         term = self.order[depth]
-        width, needs = self.widths[term], self.needs[term]
+        width = self.widths[term]
+        needs = self.needs[term]
         dropped = models.dropping(term, width)
         self._record(dropped)
         if depth + 1 == len(self.order):
@@ -132,7 +137,9 @@ class _Search:
 
 def best_subsets(pool: Candidates, criterion: str, top: int) -> tuple[frozenset[int], pl.DataFrame]:
     """The terms chosen, and a table of the `top` subsets of each size, best first."""
-    sums, count, size = pool.sums, len(pool.names), sum(map(len, pool.spans))
+    sums = pool.sums
+    count = len(pool.names)
+    size = sum(map(len, pool.spans))
     instead = option("select", "stepwise")
     if count > MOST_TERMS:
         raise UnavailableError("Best subsets takes at most {most} terms. Use {how}.", most=MOST_TERMS, how=instead)
@@ -148,7 +155,8 @@ def best_subsets(pool: Candidates, criterion: str, top: int) -> tuple[frozenset[
     masks = [(mask, size) for size, best in enumerate(search.found) for _, mask in best if size + pool.forced_rank]
     subsets = [frozenset(term for term in range(count) if mask >> term & 1) for mask, _ in masks]
     rss = np.array([pool.rss(pool.basis(subset)) for subset in subsets])
-    ranks, total = np.array([size for _, size in masks]) + pool.forced_rank, sums.explained + sums.residual
+    ranks = np.array([size for _, size in masks]) + pool.forced_rank
+    total = sums.explained + sums.residual
     misfit = sums.unscaled(rss) if sums.known_sd else ratio(rss, sums.residual / (sums.n - sums.rank))
     scores = pool.criteria(rss, ranks)
     columns = {

@@ -55,7 +55,8 @@ def categories(name: str, series: pl.Series) -> Column:
         return Column(name, "category", reordered(codes, order), None, tuple(levels.gather(order).to_list()))
     present = levels.is_not_null()
     order = np.append(present.arg_true().gather(level_order(levels.drop_nulls())), (~present).arg_true())
-    codes, missing = reordered(codes, order), series.is_null().to_numpy()
+    codes = reordered(codes, order)
+    missing = series.is_null().to_numpy()
     codes[missing] = 0
     return Column(name, "category", codes, missing, tuple(levels.gather(order).drop_nulls().to_list()))
 

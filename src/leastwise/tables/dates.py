@@ -52,7 +52,8 @@ def read_times(texts: pl.Series, order: str | None) -> tuple[pl.Series, str | No
     texts = texts.set(~texts.str.contains(f"^(?:{TIME})$").fill_null(False), None)
     cells = texts.str.to_lowercase().str.replace_all("：", ":", literal=True)
     clock = cells.str.extract_groups(_CLOCK_PARTS).struct.unnest()
-    elapsed, is_clock = _elapsed(clock), texts.str.contains(f"^-?{CLOCK}$")
+    elapsed = _elapsed(clock)
+    is_clock = texts.str.contains(f"^-?{CLOCK}$")
     if is_clock.all():
         return (-elapsed).zip_with(texts.str.starts_with("-").fill_null(False), elapsed), None
     days, order = _days(cells.str.replace(rf",?[t ]*{_CLOCK_PARTS}", ""), order)
@@ -112,9 +113,7 @@ def _days(cells: pl.Series, order: str | None) -> tuple[pl.Series, str | None]:
     swapped = is_open & (decided == "mdy")
     year = first.zip_with(year_first, third)
     year = year + 100 * (year < 100).cast(pl.Int32) * (19 + (year < 69).cast(pl.Int32))
-    month, day = (
-        first.zip_with(swapped, second),
-        third.fill_null(1).zip_with(year_first, second.zip_with(swapped, first)),
-    )
+    month = first.zip_with(swapped, second)
+    day = third.fill_null(1).zip_with(year_first, second.zip_with(swapped, first))
     spelt = year.cast(pl.String).str.zfill(4) + "-" + month.cast(pl.String) + "-" + day.cast(pl.String)
     return spelt.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False), decided

@@ -81,7 +81,8 @@ def draw(
             columns, table.length, (), [], options, sieve.keep, True, owned, (*findings, *sieve.findings), None
         )
     sieve.require_rows()
-    variables, codes = [], {}
+    variables = []
+    codes = {}
     for index, node in enumerate((*formula.variables, formula.response)):
         column = columns[node.name] if isinstance(node, Name) else None
         if index < len(formula.variables) and (is_call(node, "C") or (column and column.kind == "category")):
@@ -135,7 +136,8 @@ def replay(
     headers = {name: find_column(name, table.names) for name in needed + options.columns if name not in arrays}
     as_text = frozenset(headers[name] for name in headers if name not in numeric + options.computed)
     found = table.columns(list(headers.values()), as_text)
-    columns, owned = {**{name: found[header] for name, header in headers.items()}, **arrays}, False
+    columns = {**{name: found[header] for name, header in headers.items()}, **arrays}
+    owned = False
     if hold:
         columns, owned = _own(table, {name: columns[name] for name in headers}, arrays)
     columns = columns or {"": Column("", "number", np.zeros(table.length))}

@@ -114,9 +114,11 @@ class Matrix(Table):
     owned = True
 
     def __init__(self, x: Floats, y: Floats) -> None:
-        self.names, self.length = (*_numbered(x.shape[1:]), "y"), len(y)
+        self.names = (*_numbered(x.shape[1:]), "y")
+        self.length = len(y)
         self.matrix = np.empty((len(self.names), len(y)))
-        self.matrix[:-1], self.matrix[-1] = x.T, y
+        self.matrix[:-1] = x.T
+        self.matrix[-1] = y
 
     def column(self, name: str, as_text: bool = False) -> Column:
         return Column(name, "number", self.matrix[self.names.index(name)])
@@ -220,7 +222,8 @@ def from_arrays(x: Any, y: Any) -> Table:
         names = list(frame.names[: len(frame.names) - len(frame.implicit)])
         columns = [frame.at(position) for position in range(len(names))]
     elif getattr(x, "ndim", None) == 1 or isinstance(x, pl.Series) or hasattr(x, "null_count"):
-        names, columns = [_own_name(x) or "x"], [x]
+        names = [_own_name(x) or "x"]
+        columns = [x]
     else:
         matrix = _matrix(x, "x")
         if matrix.ndim not in (1, 2):

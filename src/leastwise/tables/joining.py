@@ -68,7 +68,8 @@ def joined_columns(parts: Sequence[Column]) -> Column:
     filled = [part for part in parts if part.unreadable is not None or not part.absent().all()] or [parts[0]]
     if len({(part.kind, part.zone is None) for part in filled}) > 1:
         raise mixed_kinds(parts[0].name)
-    levels, ticks = joined_levels(part.levels for part in filled), max(part.ticks_per_second for part in filled)
+    levels = joined_levels(part.levels for part in filled)
+    ticks = max(part.ticks_per_second for part in filled)
     position = {level: index for index, level in enumerate(levels)}
 
     def values_of(part: Column) -> np.ndarray:
@@ -140,7 +141,8 @@ def scales_of(findings: Iterable[Finding]) -> dict[str, str]:
 
 def require_same_scales(first: Iterable[Finding], second: Iterable[Finding]) -> None:
     """A percent sign changes the values, so it must be everywhere; any other unit need only not be contradicted."""
-    one, other = scales_of(first), scales_of(second)
+    one = scales_of(first)
+    other = scales_of(second)
     for name in one | other:
         units = {one.get(name), other.get(name)}
         if len(units) > 1 and (None not in units or PERCENT_CELLS in units):
@@ -153,7 +155,10 @@ class Held(Table):
     owned = True
 
     def __init__(self, columns: dict[str, Column], length: int, lines: Lines | None = None) -> None:
-        self._columns, self.names, self.length, self.lines = columns, tuple(columns), length, lines
+        self._columns = columns
+        self.names = tuple(columns)
+        self.length = length
+        self.lines = lines
 
     def column(self, name: str, as_text: bool = False) -> Column:
         return self._columns[name]

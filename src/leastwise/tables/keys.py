@@ -40,14 +40,16 @@ def keys_of(columns: Mapping[str, Column], types: Mapping[str, Any]) -> Keys:
     for column in columns.values():
         if (column.missing is not None or column.values.dtype.kind == "f") and (absent := column.absent()).any():
             gaps = absent if gaps is None else gaps | absent
-    codes, found = np.zeros(0, np.int32), dict[str, Array]()
+    codes = np.zeros(0, np.int32)
+    found = dict[str, Array]()
     for name, column in columns.items():
         own, distinct = _numbered(column.values, gaps)
         if found:
             own, pairs = _numbered(codes.astype(np.int64) * len(distinct) + own, gaps)
             found = {other: values[pairs // len(distinct)] for other, values in found.items()}
             distinct = distinct[pairs % len(distinct)]
-        codes, found[name] = own, distinct
+        codes = own
+        found[name] = distinct
     series = [_key_series(columns[name], values).alias(name) for name, values in found.items()]
     return Keys(pl.DataFrame([_retyped(one, types.get(one.name)) for one in series]), codes, gaps is not None)
 
@@ -93,7 +95,8 @@ class Directory:
     """Finds groups by their keys, even if those now come as text, or as numbers, and did not before."""
 
     def __init__(self, keys: pl.DataFrame) -> None:
-        self._keys, self.names = keys, keys.columns
+        self._keys = keys
+        self.names = keys.columns
 
     @cached_property
     def indices(self) -> dict[tuple[Any, ...], int]:

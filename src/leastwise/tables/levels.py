@@ -66,7 +66,8 @@ def _label(node: Node) -> str:
 
 
 def with_levels(node: Node, levels: tuple[str, ...]) -> Variable:
-    (inner, *reference), label = node.operands if isinstance(node, Apply) else (node,), _label(node)
+    (inner, *reference) = node.operands if isinstance(node, Apply) else (node,)
+    label = _label(node)
     if len(levels) == 1:
         raise DataError(
             "'{name}' has only one category, '{level}', so it can explain nothing.", name=label, level=levels[0]

@@ -29,7 +29,8 @@ def numbered(values: Array) -> tuple[Array, Array]:
     codes = np.empty(len(values), np.int32)
     if values.dtype.kind in "iu" and len(values):
         ends = np.array(over_parts(lambda rows: (values[rows].min(), values[rows].max()), len(values), _ROWS_AT_ONCE))
-        low, span = ends.min(), int(ends.max()) - int(ends.min()) + 1
+        low = ends.min()
+        span = int(ends.max()) - int(ends.min()) + 1
         if span <= min(len(values) + 1024, 2**31):
             present = np.zeros(span, bool)
 

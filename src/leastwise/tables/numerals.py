@@ -36,7 +36,8 @@ class Ambiguous(Exception):
     """The cell at an index could be read in two ways."""
 
     def __init__(self, kind: Literal["decimal", "percent", "date"], index: int) -> None:
-        self.kind, self.index = kind, index
+        self.kind = kind
+        self.index = index
 
 
 def first_index(marked: pl.Series) -> int:
@@ -64,7 +65,8 @@ def bare(texts: pl.Series) -> pl.Series:
 
 def evidence(cells: pl.Series) -> dict[str, int]:
     """For each mark, how many bare cells can be read only with it as the decimal mark."""
-    cells, counts = cells.str.strip_suffix("%"), {}
+    cells = cells.str.strip_suffix("%")
+    counts = {}
     for mark, other in _OTHER.items():
         is_shown = cells.str.contains(rf"^[-+]?\d*[{mark}]\d+{_END}") | cells.str.contains(
             rf"{_grouped(other)}(?:[{mark}]\d+)?$"
@@ -113,9 +115,11 @@ def read_numerals(
             return Numerals(_whole_if_possible(texts, plain))
     decisions = {}
     if unit := shared_unit(texts) if not plain.count() else None:
-        texts, decisions["unit"] = texts.str.strip_suffix(unit).str.strip_chars(), unit
+        texts = texts.str.strip_suffix(unit).str.strip_chars()
+        decisions["unit"] = unit
     cells = bare(texts)
-    is_percent, cells = cells.str.ends_with("%"), cells.str.strip_suffix("%")
+    is_percent = cells.str.ends_with("%")
+    cells = cells.str.strip_suffix("%")
     shown = evidence(cells)
     marks = [decimal] if decimal else [mark for mark in ".," if shown[mark]]
     if not decimal and (doubtful := cells.str.contains(_doubtful(".,"))).any():
@@ -125,10 +129,8 @@ def read_numerals(
     for mark in marks:
         ungrouped = cells
         if (is_grouped := cells.str.contains(rf"{_grouped(_OTHER[mark])}(?:[{mark}]\d*)?$")).any():
-            ungrouped, decisions["thousands"] = (
-                cells.str.replace_all(_OTHER[mark], "", literal=True).zip_with(is_grouped, cells),
-                _OTHER[mark],
-            )
+            ungrouped = cells.str.replace_all(_OTHER[mark], "", literal=True).zip_with(is_grouped, cells)
+            decisions["thousands"] = _OTHER[mark]
         if mark == ",":
             if ungrouped.str.contains(",", literal=True).any():
                 decisions["decimal"] = ","

@@ -19,8 +19,11 @@ class Remote(Table):
     may_be_large = is_remote = True
 
     def __init__(self, head: Table, partitions: Callable[[Sequence[str]], Sequence[Any]], path: str | None) -> None:
-        self._head, self.partitions, self.path = head, partitions, path
-        self.names, self.implicit = head.names, head.implicit
+        self._head = head
+        self.partitions = partitions
+        self.path = path
+        self.names = head.names
+        self.implicit = head.implicit
 
     @property
     def head(self) -> Table:

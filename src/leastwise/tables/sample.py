@@ -69,7 +69,8 @@ class Sample:
 
     def over_pieces[Result](self, work: Callable[[slice, slice], Result], width: int) -> Iterator[Result]:
         """`work` is given some rows of the table, and the place of those kept among all that are."""
-        keep, cuts = self.keep, pieces(self.length, width)
+        keep = self.keep
+        cuts = pieces(self.length, width)
         counts = (cut.stop - cut.start if keep is None else int(np.count_nonzero(keep[cut])) for cut in cuts)
         spans = {
             cut.start: slice(*ends) for cut, ends in zip(cuts, pairwise(accumulate(counts, initial=0)), strict=True)

@@ -30,7 +30,8 @@ class Scanned(Table):
     may_be_large = True
 
     def __init__(self, query: pl.LazyFrame, path: str | None = None) -> None:
-        self._query, self.path = query, path
+        self._query = query
+        self.path = path
         self._frame: Frame | None = None
         with self._reading():
             self.names = tuple(query.collect_schema())
@@ -81,10 +82,12 @@ class Scanned(Table):
         return self._frame is None
 
     def batches(self, wanted: Sequence[str], as_text: frozenset[str]) -> Iterator[Table]:
-        size, count = max(1, BATCH_CELLS // len(wanted)), 0
+        size = max(1, BATCH_CELLS // len(wanted))
+        count = 0
         with self._reading():
             for frame in self._query.select(wanted).collect_batches(chunk_size=size):
-                batch, count = held(frame), count + frame.height
+                batch = held(frame)
+                count = count + frame.height
                 batch.done = count / self.length if self.path else None
                 yield batch
         if not count:

@@ -46,7 +46,8 @@ class Screen:
     """Narrows `keep` step by step. A row is counted under the first reason that rules it out."""
 
     def __init__(self, table: Table, columns: Mapping[str, Column]) -> None:
-        self._table, self._columns = table, columns
+        self._table = table
+        self._columns = columns
         self.keep = np.ones(table.length, bool)
         self.findings: list[Finding] = []
 
@@ -57,7 +58,8 @@ class Screen:
             excluded[np.array(options.exclude) - 1] = True
             self.keep &= ~excluded
             self.findings.append(note("rows_excluded", **named_rows(self._table, excluded)))
-        dropped, culprits = np.zeros_like(self.keep), []
+        dropped = np.zeros_like(self.keep)
+        culprits = []
         if options.where is not None:
             dropped = self._filter(options.where)
             self._refuse_unreadable(names(options.where), dropped)
@@ -82,7 +84,8 @@ class Screen:
     def _filter(self, where: Node) -> Mask:
         """Returns the rows for which the condition is undecided."""
         condition = Bound(with_units(where, self._columns, None), self._columns)
-        undecided, before = np.zeros_like(self.keep), np.count_nonzero(self.keep)
+        undecided = np.zeros_like(self.keep)
+        before = np.count_nonzero(self.keep)
         for rows in pieces(len(undecided), 1):
             truth = condition.truth(rows)
             if ((truth != 0) & (truth != 1) & ~np.isnan(truth)).any():

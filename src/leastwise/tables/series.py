@@ -38,7 +38,8 @@ class _Pieces:
         if not (self._views and isinstance(rows, slice)):
             part = self._series[rows]
             return (part.fill_null(0) if part.has_nulls() else part).to_numpy()
-        (start, stop, step), starts = rows.indices(len(self)), self._starts
+        (start, stop, step) = rows.indices(len(self))
+        starts = self._starts
         parts = [
             self._views[i][max(start - starts[i], (start - starts[i]) % step) : stop - starts[i] : step]
             for i in range(bisect_right(starts, start) - 1, bisect_left(starts, stop))

@@ -24,7 +24,8 @@ class Stacked(TextTable):
     _is_stacked = True
 
     def __init__(self, table: Table, wanted: Sequence[str], name: str | None = None) -> None:
-        self._table, self._wanted = table, wanted
+        self._table = table
+        self._wanted = wanted
         chosen = [find_column(one, table.names) for one in wanted]
         if len(chosen) == 1:  # all the columns of one name
             chosen = [f"{chosen[0]}_{number + 1}" for number in range(table.names.count(chosen[0]))]
@@ -56,7 +57,9 @@ class Stacked(TextTable):
             table._style if isinstance(table, FileTable) else Style("."),
             table.lines is not None,
         )
-        self.path, self.implicit, self._chosen = table.path, table.implicit, chosen
+        self.path = table.path
+        self.implicit = table.implicit
+        self._chosen = chosen
 
     def facing(self, formula: str) -> Table:
         """The readings take the response's name, if that is no other column's."""
@@ -69,7 +72,8 @@ class Stacked(TextTable):
 
     def findings(self, used: Sequence[str]) -> list[Finding]:
         own = note("read_replicates", columns=self._chosen, name=self.names[-1])
-        first, name = self._chosen[0], self.names[-1]
+        first = self._chosen[0]
+        name = self.names[-1]
         given = [  # the readings take the unit of their first column
             note(
                 "units",

@@ -103,7 +103,8 @@ class Several(Table):
         for number, table in enumerate(self._opened()):
             require_columns(table, wanted)
             for batch in table.batches(wanted, as_text):
-                batch.path, batch.done = table.path, (number + (batch.done or 1.0)) / len(self.openers)
+                batch.path = table.path
+                batch.done = (number + (batch.done or 1.0)) / len(self.openers)
                 yield batch
 
     def _each(self, name: str, read: Callable[[Table], Any]) -> Iterator[Any]:
