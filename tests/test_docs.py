@@ -2,10 +2,10 @@
 
 import doctest
 import importlib
-import pkgutil
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 from support.reference import ROOT
@@ -14,8 +14,13 @@ import leastwise as lw
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-MODULES = [module.name for module in pkgutil.iter_modules(lw.api.__path__, "leastwise.api.")]
-MODULES += ["leastwise.base.errors", "leastwise.base.records"]
+SOURCE = Path(lw.__file__).parent
+MODULES = [
+    ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts)
+    for path in sorted(SOURCE.rglob("*.py"))
+    if ">>>" in path.read_text("utf-8")
+]
+PUBLIC = {name: getattr(lw, name) for name in [*lw.__all__, "Regressor"]}
 
 
 @pytest.fixture(autouse=True)
@@ -53,7 +58,7 @@ def test_links_lead_somewhere(page):
 
 def test_docstrings():
     results = [
-        doctest.testmod(importlib.import_module(name), optionflags=FLAGS, extraglobs=vars(lw), verbose=False)
+        doctest.testmod(importlib.import_module(name), optionflags=FLAGS, extraglobs=PUBLIC, verbose=False)
         for name in MODULES
     ]
     assert sum(result.failed for result in results) == 0 < sum(result.attempted for result in results)

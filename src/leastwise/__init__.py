@@ -1,50 +1,48 @@
-"""Regression analysis that is exact, fast and clear."""
+"""Regression analysis that is exact, fast and clear. NumPy, SciPy and polars are loaded when they are first needed."""
 
-import gc
-
-# Loading NumPy, SciPy and polars makes no garbage, yet sets off a tenth of a second of looking for it.
-_was_collecting = gc.isenabled()
-gc.disable()
-try:
-    from leastwise.api.accumulator import Accumulator
-    from leastwise.api.both_errors import deming, geometric_mean, orthogonal, passing_bablok, theil_sen, wald_line, york
-    from leastwise.api.calibrate import calibrate, standard_addition
-    from leastwise.api.calibration import Calibration
-    from leastwise.api.curve import choose_curve, curve
-    from leastwise.api.curve_by import curve_by
-    from leastwise.api.curve_fit import CurveFit
-    from leastwise.api.fit import Fit
-    from leastwise.api.group_fits import GroupFits
-    from leastwise.api.huber import HuberFit, huber
-    from leastwise.api.line_fit import LineFit
-    from leastwise.api.linear import linear
-    from leastwise.api.linear_by import linear_by
-    from leastwise.api.linear_fit import LinearFit
-    from leastwise.api.linearised_fit import LinearisedFit
-    from leastwise.api.lines import LineComparison, compare_lines
-    from leastwise.api.loading import load
-    from leastwise.api.ranking import Ranking, shapes
-    from leastwise.api.reading import read
-    from leastwise.api.reporting import language
-    from leastwise.api.selection import Selection
-    from leastwise.base.errors import (
-        ConvergenceError,
-        DataError,
-        FormulaError,
-        GroupError,
-        LeastwiseError,
-        ModelFileError,
-        OptionError,
-        UnavailableError,
-    )
-    from leastwise.base.records import Finding, TestResult
-    from leastwise.base.version import __version__
-finally:
-    if not gc.get_freeze_count():  # this counts them all as old, without looking through them
-        gc.freeze()
-        gc.unfreeze()
-    if _was_collecting:
-        gc.enable()
+from leastwise.base import process as _process  # noqa: F401
+from leastwise.base.errors import (
+    ConvergenceError,
+    DataError,
+    FormulaError,
+    GroupError,
+    LeastwiseError,
+    ModelFileError,
+    OptionError,
+    UnavailableError,
+)
+from leastwise.base.version import __version__
+lazy from leastwise.base.records import Finding, TestResult
+lazy from leastwise.document.report import language
+lazy from leastwise.fit.fit import Fit
+lazy from leastwise.fit.groups.group_fits import GroupFits
+lazy from leastwise.models.both_errors.fit import LineFit
+lazy from leastwise.models.both_errors.fitting import (
+    deming,
+    geometric_mean,
+    orthogonal,
+    passing_bablok,
+    theil_sen,
+    wald_line,
+    york,
+)
+lazy from leastwise.models.calibration.fit import Calibration
+lazy from leastwise.models.calibration.fitting import calibrate, standard_addition
+lazy from leastwise.models.curve.by_group import curve_by
+lazy from leastwise.models.curve.fit import CurveFit
+lazy from leastwise.models.curve.fitting import choose_curve, curve
+lazy from leastwise.models.curve.linearised_fit import LinearisedFit
+lazy from leastwise.models.curve.ranking_result import Ranking, shapes
+lazy from leastwise.models.linear.accumulator import Accumulator
+lazy from leastwise.models.linear.by_group import linear_by
+lazy from leastwise.models.linear.fit import LinearFit
+lazy from leastwise.models.linear.fitting import linear
+lazy from leastwise.models.linear.lines import LineComparison, compare_lines
+lazy from leastwise.models.linear.regressor import Regressor as _Regressor
+lazy from leastwise.models.linear.selection.result import Selection
+lazy from leastwise.models.loading import load
+lazy from leastwise.models.robust.fit import HuberFit, huber
+lazy from leastwise.tables.reading import read
 
 __all__ = [
     "Accumulator",
@@ -96,6 +94,4 @@ __all__ = [
 def __getattr__(name: str) -> type:
     if name != "Regressor":
         raise AttributeError(f"module 'leastwise' has no attribute {name!r}")
-    from leastwise.api.regressor import Regressor
-
-    return Regressor
+    return _Regressor  # it needs scikit-learn, so it is kept out of dir() and import *

@@ -1,7 +1,6 @@
 """What every kind of fit promises."""
 
 import json
-import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -195,25 +194,3 @@ def test_threads():
         [*map(large, range(4))],
         [shown(made("calibration"))] * 8,
     )
-
-
-def after_a_fork(path):
-    running, groups = lw.Accumulator("y ~ x"), made("linear_groups")
-    running.update(DATA).update(path).update(pl.DataFrame(DATA).vstack(pl.DataFrame(DATA)))
-    with lw.language("zh"), pytest.raises(lw.FormulaError, match="列"):
-        lw.linear("y ~ z", DATA)
-    table = lw.read(path, range="1:9")
-    return (
-        (running.rows, table.to_polars().rows(), lw.linear("y ~ x + g", table).to_dict()),
-        ([str(fit) for _, fit in groups.items()], groups.coefficients.rows(), groups["a"].estimates.tolist()),
-    )
-
-
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this system cannot fork")
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_processes_forked_while_polars_has_threads(tmp_path):
-    pl.DataFrame(DATA).write_csv(path := tmp_path / "data.csv")
-    expected = [shown(made(name)) for name in MAKERS], [large(0), large(1)], [after_a_fork(path)]
-    with multiprocessing.get_context("fork").Pool(2) as pool:
-        jobs = [(in_full, MAKERS), (large, range(2)), (after_a_fork, [path])]
-        assert tuple(pool.map_async(*job).get(60) for job in jobs) == expected

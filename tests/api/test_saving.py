@@ -9,7 +9,7 @@ from support import edits, kinds
 from support.reference import close
 
 import leastwise as lw
-from leastwise.api.model_file import checksum
+from leastwise.fit.saving.model_file import checksum
 
 DATA = {
     "t": [1_700_000_000 + 60 * step for step in range(12)],

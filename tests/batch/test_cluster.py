@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 from support.agreement import assert_same_fit, assert_same_tables
 
 import leastwise as lw
-from leastwise.batch import passes
+from leastwise.scale import passes
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,7 @@ def test_groups_on_a_cluster(spread, log):
 def test_rows_never_come_to_the_client(spread, log, tmp_path, monkeypatch):
     expected = lw.linear("y ~ t + z", log).diagnostics()["p_value"]
     monkeypatch.setattr(passes.Passes, "_map", None)  # here only; the workers have their own
-    monkeypatch.setattr("leastwise.tables.sample.Sample.only", None)
+    monkeypatch.setattr("leastwise.frame.model_frame.Sample.only", None)
     fit = lw.linear("y ~ t + z", spread)
     np.testing.assert_allclose(fit.diagnostics()["p_value"], expected, 1e-6)
     fit.report(tmp_path / "out.html")

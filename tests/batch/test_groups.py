@@ -252,7 +252,7 @@ def test_no_convergence_is_a_status(decays, monkeypatch):
     def fail(setting, task):
         raise lw.ConvergenceError("No.")
 
-    monkeypatch.setattr("leastwise.api.curve.fit_curve", fail)
+    monkeypatch.setattr("leastwise.models.curve.fitting.fit_curve", fail)
     groups = lw.curve_by("y ~ a*exp(-k*x)", decays, by="g")
     assert set(groups.statistics["status"]) == {"no_convergence"}
     assert groups.coefficients["estimate"].is_null().all()

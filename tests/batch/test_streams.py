@@ -17,8 +17,8 @@ from support.agreement import assert_same_fit
 from support.exact import Exact, rational
 
 import leastwise as lw
-from leastwise.api.streamed_fit import StreamedFit
-from leastwise.batch import stream
+from leastwise.models.linear.streamed_fit import StreamedFit
+from leastwise.scale import stream
 
 pytestmark = pytest.mark.usefixtures("small_batches")
 MODELS = [
@@ -229,7 +229,7 @@ def test_parts_in_different_units_are_refused(first, second, csv, tmp_path):
 SLOW = """
 import sys, time
 from leastwise.cli.main import main
-from leastwise.batch import stream
+from leastwise.scale import stream
 from leastwise.tables.files import several
 several.MOST_HELD_BYTES, measure = 0, stream.tally_of
 stream.tally_of = lambda *arguments: time.sleep(0.3) or measure(*arguments)

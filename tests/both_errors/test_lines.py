@@ -11,7 +11,7 @@ from support import reference
 from support.reference import block, close, close_p, data
 
 import leastwise as lw
-from leastwise.both_errors import deming, slopes
+from leastwise.models.both_errors import deming, slopes
 
 METHODS = {
     "deming": lambda **given: lw.deming(**given, x_to_y_variance=2),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import leastwise as lw
-from leastwise.api import design_fit
+from leastwise.fit import design_fit
 
 FITS = {
     "plain": lambda data: lw.linear("y ~ x", data),

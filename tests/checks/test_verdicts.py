@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 from support.reference import close
 
 import leastwise as lw
-from leastwise.checks import autocorrelation, evidence
+from leastwise.inference.checks import autocorrelation, evidence
 
 # Anscombe (1973), "Graphs in statistical analysis", The American Statistician 27.
 X = [10, 8, 13, 9, 11, 14, 6, 4, 12, 7, 5]

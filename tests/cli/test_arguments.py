@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from leastwise.base import advice
-from leastwise.report.document import Paragraph
-from leastwise.report.html import as_fragment
-from leastwise.report.terminal import as_text
+from leastwise.document.blocks import Paragraph
+from leastwise.document.html import as_fragment
+from leastwise.document.terminal import as_text
 
 X = np.arange(1, 7)
 Y = np.array([3.1, 4.9, 7.2, 8.8, 11.1, 13.0])

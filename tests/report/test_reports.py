@@ -16,8 +16,8 @@ from support.reports import EXAMPLES, KINDS
 
 import leastwise as lw
 from leastwise.base.language import catalogue
-from leastwise.report.numbers import with_uncertainty
-from leastwise.report.terminal import as_text
+from leastwise.document.numbers import with_uncertainty
+from leastwise.document.terminal import as_text
 
 SPRING = EXAMPLES / "spring.csv"
 

@@ -13,7 +13,7 @@ import matplotlib
 import pytest
 
 import leastwise as lw
-from leastwise.report.numbers import with_uncertainty
+from leastwise.document.numbers import with_uncertainty
 
 DATA = {"x": [1, 2, 3, 4, 5, 6], "y": [3.1, 4.9, 7.2, 8.8, 11.1, 13.0]}
 

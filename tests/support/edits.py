@@ -8,7 +8,7 @@ import numpy as np
 from support import kinds
 
 import leastwise as lw
-from leastwise.api.model_file import checksum
+from leastwise.fit.saving.model_file import checksum
 
 VALUES = [None, True, "", "x", "f(", "nan", "inf", [], [[1]], {}]
 VALUES += [-1, 0, 0.5, 3, 2000, 10**10, 10**30, 1e308, -1e308, 1e-320]

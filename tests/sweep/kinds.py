@@ -7,7 +7,7 @@ Settings of different factors must work together on ordinary data; where they ca
 from dataclasses import dataclass
 from typing import Any
 
-from leastwise.curves.catalogue import CATALOGUE
+from leastwise.models.curve.catalogue import CATALOGUE
 
 type Setting = dict[str, Any]
 type Factor = list[Setting]

@@ -1,4 +1,4 @@
-"""The language of messages. A catalogue maps each English template to its translation."""
+"""The language of messages. A catalogue maps each English template to its translation; each package has its own."""
 
 import os
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ def speaking(name: str | None) -> Iterator[None]:
 def catalogue(name: str) -> dict[str, str]:
     import tomllib
 
-    files = sorted((Path(__file__).parent / name).glob("*.toml"))
+    files = sorted(Path(__file__).parents[1].glob(f"**/{name}.toml"))
     return {english: other for path in files for english, other in tomllib.loads(path.read_text("utf-8")).items()}
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import nan
 from typing import Any, Literal
 
+MOST_NAMED = 1000  # rows, in the details of one finding
 type Severity = Literal["note", "warning"]
 
 

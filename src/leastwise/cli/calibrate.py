@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from cyclopts import Parameter
 
-from leastwise.api import calibrate as fitting
-from leastwise.api import calibration
-from leastwise.api.linear import linear
 from leastwise.base.errors import OptionError
 from leastwise.cli.common import ALL_ROWS, FileArguments, Output, RowArguments
 from leastwise.cli.predict import add_unknowns
 from leastwise.cli.results import ResultArguments, show_fit
-from leastwise.report.calibration import addition_section
+from leastwise.models.calibration import fit as calibration
+from leastwise.models.calibration import fitting
+from leastwise.models.calibration.presentation import addition_section
+from leastwise.models.linear.fitting import linear
 
 
 @Parameter(name="*", group="Tolerance and limits")

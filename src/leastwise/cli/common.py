@@ -11,16 +11,16 @@ from typing import Annotated, Any
 import polars as pl
 from cyclopts import Parameter
 
-from leastwise.api.reading import read
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
 from leastwise.cli.printing import json_pieces, print_pieces
-from leastwise.report.document import Block, Figure, Paragraph
-from leastwise.report.findings import row_count
-from leastwise.report.terminal import as_text
+from leastwise.document.blocks import Block, Figure, Paragraph
+from leastwise.document.findings import row_count
+from leastwise.document.terminal import as_text
 from leastwise.tables.export.table import table_ending, write_table
 from leastwise.tables.files.opening import open_several
 from leastwise.tables.files.options import ReadOptions
+from leastwise.tables.reading import read
 from leastwise.tables.remote import Remote
 from leastwise.tables.table import Table
 from leastwise.tables.writing import all_or_none, check_outputs
@@ -88,7 +88,7 @@ class FileArguments:
 
     def open(self, path: str, formula: str | None = None) -> Table:
         table = read(path, **self._keywords())
-        return table.facing(formula) if formula else table
+        return table.for_formula(formula) if formula else table
 
     def open_another(self, path: str, sheet: str | None) -> Table:
         """A second file is taken to be written in the same way, but laid out in its own."""

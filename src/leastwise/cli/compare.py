@@ -7,16 +7,16 @@ from typing import Any, Literal
 
 from cyclopts import Parameter
 
-from leastwise.api import both_errors
 from leastwise.base.advice import option
 from leastwise.base.errors import OptionError
 from leastwise.base.names import one_of
 from leastwise.base.text import say
 from leastwise.cli.common import ALL_ROWS, FileArguments, Output, RowArguments, numbers, split_commas
 from leastwise.cli.results import ResultArguments, show_fit
-from leastwise.report.both_errors import agreement_section, bias_section, bland_altman_section
-from leastwise.report.document import Heading
-from leastwise.report.tables import plain_grid
+from leastwise.document.blocks import Heading
+from leastwise.document.tables import plain_grid
+from leastwise.models.both_errors import fitting as both_errors
+from leastwise.models.both_errors.presentation import agreement_section, bias_section, bland_altman_section
 
 _RESAMPLING = ("interval", "seed")
 _DEMING = ("x_to_y_variance", "x_sd", "y_sd", "specimen", "x_replicates", "y_replicates", *_RESAMPLING)

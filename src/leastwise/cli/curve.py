@@ -7,18 +7,18 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from leastwise.api.curve import choose_curve, has_parameters
-from leastwise.api.curve import curve as fit_curve
-from leastwise.api.curve_by import curve_by
-from leastwise.api.fit import with_messages
-from leastwise.api.ranking import shapes as catalogue
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
 from leastwise.cli.common import ALL_ROWS, CovarianceArguments, FileArguments, Output, RowArguments, split_commas
 from leastwise.cli.groups import GroupArguments, show_groups
 from leastwise.cli.results import ResultArguments, show_fit
-from leastwise.report.document import Heading
-from leastwise.report.tables import plain_grid
+from leastwise.document.blocks import Heading
+from leastwise.document.tables import plain_grid
+from leastwise.fit.fit import with_messages
+from leastwise.models.curve.by_group import curve_by
+from leastwise.models.curve.fitting import choose_curve, has_parameters
+from leastwise.models.curve.fitting import curve as fit_curve
+from leastwise.models.curve.ranking_result import shapes as catalogue
 
 
 @Parameter(name="*", group="Parameters of the curve")

@@ -6,21 +6,21 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from leastwise.api.huber import huber as fit_huber
-from leastwise.api.linear import linear
-from leastwise.api.linear_by import linear_by
-from leastwise.api.linear_fit import LinearFit
-from leastwise.api.lines import compare_lines
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
-from leastwise.batch.cluster import connected
 from leastwise.cli.common import ALL_ROWS, CovarianceArguments, FileArguments, Output, RowArguments
 from leastwise.cli.groups import GroupArguments, show_groups
 from leastwise.cli.results import ResultArguments, show_fit
-from leastwise.report.checks import box_cox_section
-from leastwise.report.document import Facts, Heading
-from leastwise.report.numbers import number
-from leastwise.report.tables import anova_grid, coefficient_grid, plain_grid, tests_section
+from leastwise.document.blocks import Facts, Heading
+from leastwise.document.checks import box_cox_section
+from leastwise.document.numbers import number
+from leastwise.document.tables import anova_grid, coefficient_grid, plain_grid, tests_section
+from leastwise.models.linear.by_group import linear_by
+from leastwise.models.linear.fit import LinearFit
+from leastwise.models.linear.fitting import linear
+from leastwise.models.linear.lines import compare_lines
+from leastwise.models.robust.fit import huber as fit_huber
+from leastwise.scale.cluster import connected
 from leastwise.tables.table import Table
 
 

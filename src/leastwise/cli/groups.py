@@ -5,13 +5,13 @@ from typing import Any
 
 from cyclopts import Parameter
 
-from leastwise.api.group_fits import GroupFits
 from leastwise.base.advice import option
 from leastwise.base.errors import OptionError
 from leastwise.cli.common import Output, split_commas
 from leastwise.cli.predict import add_predictions, typed_rows
 from leastwise.cli.results import ResultArguments, add_files
-from leastwise.report.findings import notices
+from leastwise.document.findings import notices
+from leastwise.fit.groups.group_fits import GroupFits
 
 _ALLOWED = ("at", "no_checks", "report", "plot", "lang", "save", "json")
 

@@ -6,20 +6,20 @@ from typing import Any, Literal
 
 import polars as pl
 
-from leastwise.api.accumulator import Accumulator
-from leastwise.api.calibration import quantify
-from leastwise.api.group_fits import GroupFits
-from leastwise.api.loading import load
-from leastwise.api.table_fit import TableFit
 from leastwise.base.advice import in_quotes
 from leastwise.base.errors import OptionError
 from leastwise.base.names import find_column
 from leastwise.base.text import say
 from leastwise.cli.common import FileArguments, Output, numbers
-from leastwise.report.calibration import inversion_section
-from leastwise.report.document import Paragraph
-from leastwise.report.findings import row_count, sentence
-from leastwise.report.tables import prediction_section
+from leastwise.document.blocks import Paragraph
+from leastwise.document.findings import row_count, sentence
+from leastwise.document.tables import prediction_section
+from leastwise.fit.groups.group_fits import GroupFits
+from leastwise.fit.table_fit import TableFit
+from leastwise.models.calibration.fit import quantify
+from leastwise.models.calibration.presentation import inversion_section
+from leastwise.models.linear.accumulator import Accumulator
+from leastwise.models.loading import load
 from leastwise.tables.files.text_table import TextTable
 from leastwise.tables.table import Table
 from leastwise.tables.vocabulary import is_label

@@ -9,8 +9,8 @@ from typing import Any
 
 import polars as pl
 
-from leastwise.api.plain import plain
 from leastwise.base.text import printable, say
+from leastwise.fit.plain import plain
 from leastwise.tables.writing import cannot_write
 
 _ROWS_AT_ONCE = 2000

@@ -7,18 +7,18 @@ from typing import Any, Literal
 
 from cyclopts import Parameter
 
-from leastwise.api.checked import CheckedFit
-from leastwise.api.fit import with_messages
-from leastwise.api.reporting import rendered_plot, rendered_report
 from leastwise.base.errors import OptionError
 from leastwise.base.text import say
 from leastwise.cli.common import Output, numbers
 from leastwise.cli.predict import add_predictions, typed_rows
-from leastwise.report.calibration import control_section, inversion_section
-from leastwise.report.checks import diagnostics_section, influence_section, lack_of_fit_section
-from leastwise.report.document import Block, Figure, Heading
-from leastwise.report.findings import notices
-from leastwise.report.tables import coefficient_grid, plain_grid, tests_section
+from leastwise.document.blocks import Block, Figure, Heading
+from leastwise.document.checks import diagnostics_section, influence_section, lack_of_fit_section
+from leastwise.document.findings import notices
+from leastwise.document.report import rendered_plot, rendered_report
+from leastwise.document.tables import coefficient_grid, plain_grid, tests_section
+from leastwise.fit.checked import CheckedFit
+from leastwise.fit.fit import with_messages
+from leastwise.models.calibration.presentation import control_section, inversion_section
 from leastwise.tables.results import result_table
 from leastwise.tables.writing import write_bytes
 

@@ -11,10 +11,9 @@ import polars as pl
 from leastwise.base.arrays import Array, Ints
 from leastwise.base.columns import ALL, Column
 from leastwise.base.errors import DataError
-from leastwise.base.records import Details, Finding
+from leastwise.base.records import MOST_NAMED, Details, Finding
 from leastwise.base.zones import fixed_offset
 from leastwise.tables.cells import level_order
-from leastwise.tables.screening import MOST_NAMED
 from leastwise.tables.series import to_series
 from leastwise.tables.table import Lines, Table
 

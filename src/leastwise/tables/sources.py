@@ -15,14 +15,16 @@ from leastwise.tables.frames import in_order, open_frame
 from leastwise.tables.remote import Remote
 from leastwise.tables.scanned import Scanned
 from leastwise.tables.table import Table
+from leastwise.tables.threads import require_polars
 
 
 def open_table(data: Any, unnamed: Sequence[str] | None = None) -> Table:
     """Bare values are accepted if `unnamed` says which columns they are."""
+    require_polars()
     if isinstance(data, str | os.PathLike):
         data = open_file(data if isinstance(data, str) else Path(data))
     if isinstance(data, Table):
-        return data.facing(" + ".join(map(in_backticks, unnamed))) if unnamed else data
+        return data.for_formula(" + ".join(map(in_backticks, unnamed))) if unnamed else data
     if isinstance(data, pl.LazyFrame):
         return Scanned(data)
     if hasattr(data, "to_delayed") and hasattr(data, "columns"):  # a Dask frame

@@ -95,7 +95,7 @@ class Table(ABC):
         spelt_out = {name for name in self.names if name in formula and not name.isidentifier() and is_word(name)}
         return len(spelt_out.union(filter(None, (match(word, self.names) for word in formula_words(formula)))))
 
-    def facing(self, formula: str) -> Table:
+    def for_formula(self, formula: str) -> Table:
         """This table, if it has the response and another name; or else the way to read its file that has most."""
         if self.alternatives is None:
             return self
@@ -109,7 +109,7 @@ class Table(ABC):
         with naming(self.path):
             table = max([self, *self.alternatives(formula)], key=lambda one: (one.mentions(formula), one.has_header))
         if table is not self:
-            table.reopen = self.reopen and partial(faced, formula, self.reopen)
+            table.reopen = self.reopen and partial(opened_for, formula, self.reopen)
         return table
 
     def unreadable_advice(self, cell: str) -> str:
@@ -161,8 +161,8 @@ class Table(ABC):
         return place_of(row + 1 + (self.start or 0), None if self.lines is None else self.lines[row])
 
 
-def faced(formula: str, opener: Callable[..., Table], *arguments: str) -> Table:
-    return opener(*arguments).facing(formula)
+def opened_for(formula: str, opener: Callable[..., Table], *arguments: str) -> Table:
+    return opener(*arguments).for_formula(formula)
 
 
 def lines_at(lines: Lines, indices: Ints) -> Ints:

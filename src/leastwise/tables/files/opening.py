@@ -21,6 +21,7 @@ from leastwise.tables.files.text import TextFile, TextSheet, spool
 from leastwise.tables.origin import Origin, naming
 from leastwise.tables.scanned import open_parquet
 from leastwise.tables.table import Table
+from leastwise.tables.threads import require_polars
 lazy from leastwise.tables.files.workbooks import Workbook
 
 _HELD_BYTES = 1 << 25  # a file up to this size is read at once, so that it cannot change meanwhile
@@ -28,6 +29,7 @@ _HELD_BYTES = 1 << 25  # a file up to this size is read at once, so that it cann
 
 def open_file(given: str | Path, options: ReadOptions = NO_READ_OPTIONS) -> Table:
     """A lone hyphen stands for standard input. A name that no file has may be a pattern for several."""
+    require_polars()
     if given == "-":
         return _open_one(None, options)
     name = os.path.expanduser(given)
@@ -62,7 +64,7 @@ def _open_one(name: str | None, options: ReadOptions) -> Table:
         else:
             table = likeliest([partial(TextSheet, TextFile(stream, options.encoding))], options, path)
     if options.replicates:
-        return Stacked(table.facing(" + ".join(map(in_backticks, options.replicates))), options.replicates)
+        return Stacked(table.for_formula(" + ".join(map(in_backticks, options.replicates))), options.replicates)
     return table
 
 

@@ -61,7 +61,7 @@ class Stacked(TextTable):
         self.implicit = table.implicit
         self._chosen = chosen
 
-    def facing(self, formula: str) -> Table:
+    def for_formula(self, formula: str) -> Table:
         """The readings take the response's name, if that is no other column's."""
         words = formula_words(formula.partition("~")[0])
         is_new = "~" in formula and len(words) == 1 and not self.mentions(formula.partition("~")[0])

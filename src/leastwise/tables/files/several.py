@@ -20,7 +20,7 @@ from leastwise.tables.files.table import FileTable
 from leastwise.tables.files.text import cut_short
 from leastwise.tables.joining import joined_columns, joined_findings, require_same_scales, without_lines
 from leastwise.tables.origin import Origin, Origins, naming
-from leastwise.tables.table import Table, faced
+from leastwise.tables.table import Table, opened_for
 
 MOST_HELD_BYTES = 1 << 25
 
@@ -68,10 +68,10 @@ class Several(Table):
         self.names = self._first.names
         self.implicit = self._first.implicit
 
-    def facing(self, formula: str) -> Table:
+    def for_formula(self, formula: str) -> Table:
         """Each file finds its own header."""
-        table = Several(self.path, partial(faced, formula, self._open_one))
-        table.reopen = self.reopen and partial(faced, formula, self.reopen)
+        table = Several(self.path, partial(opened_for, formula, self._open_one))
+        table.reopen = self.reopen and partial(opened_for, formula, self.reopen)
         return table
 
     @property

@@ -12,7 +12,7 @@ import polars as pl
 
 from leastwise.base.columns import Column
 from leastwise.base.errors import DataError
-from leastwise.base.records import Finding, note
+from leastwise.base.records import MOST_NAMED, Finding, note
 from leastwise.tables.cells import Style
 from leastwise.tables.files.layout import Layout
 from leastwise.tables.files.options import ReadOptions
@@ -22,7 +22,6 @@ from leastwise.tables.files.text_table import TextTable
 from leastwise.tables.files.tidying import Tidier, marker_columns
 from leastwise.tables.numerals import bare, firm_marks
 from leastwise.tables.origin import naming
-from leastwise.tables.screening import MOST_NAMED
 from leastwise.tables.table import BATCH_CELLS, Table
 from leastwise.tables.vocabulary import is_value
 
@@ -132,6 +131,7 @@ class FileTable(TextTable):
     @cached_property
     def head(self) -> Table:
         if not self.sheet.is_large:
+            self._parts  # noqa: B018 (read now, so that copies of the table share the rows)
             return self
         with naming(self.path):
             return self._batch([next(self._tidy_parts(self._wanted))], self._style)

@@ -1,1 +1,0 @@
-"""Straight lines for data with errors in both variables, and the comparison of two methods."""

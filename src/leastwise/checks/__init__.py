@@ -1,1 +1,0 @@
-"""Whether a fitted model can be trusted: one file for each question."""

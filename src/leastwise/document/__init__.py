@@ -1,0 +1,1 @@
+"""Blocks and figures, and their renderers."""

@@ -1,0 +1,1 @@
+"""A fit for each of many groups."""

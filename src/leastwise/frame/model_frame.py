@@ -1,0 +1,169 @@
+"""The rows and variables that a model reads from a table."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from leastwise.base.arrays import Array, Floats, Inputs, Ints, Mask
+from leastwise.base.columns import ALL, Column, rounding
+from leastwise.base.records import MOST_NAMED, Finding
+from leastwise.formula.binding import Bound
+from leastwise.formula.design import Variable
+from leastwise.formula.tree import Name, Node
+from leastwise.frame.row_options import NO_OPTIONS, RowOptions, Weighting
+from leastwise.frame.screening import row_details
+from leastwise.kernels.threads import over_pieces, pieces
+from leastwise.tables.table import Lines, lines_at, place_of
+
+type Reader = Array | Bound  # or anything else that can be sliced like an array
+_PROBE_ROWS = 64
+
+
+@dataclass(eq=False)
+class Sample:
+    """`variables` ends with the response, if there is one. `keep` marks the rows used; None means all.
+
+    If it is not `screened`, it may yet hold NaN, infinities or bad weights, which a first pass will show. Rows picked
+    from a table have their `numbers` there; if only some were picked at random, `typical` marks those.
+    """
+
+    sources: Mapping[str, Column] | None  # None if the variables are themselves the columns
+    length: int
+    variables: tuple[Variable, ...]
+    readers: Sequence[Reader] | Floats
+    options: RowOptions
+    keep: Mask | None
+    screened: bool
+    owned: bool
+    findings: tuple[Finding, ...]
+    lines: Lines | None
+    numbers: Ints | None = None
+    typical: Mask | None = None
+
+    @cached_property
+    def columns(self) -> Mapping[str, Column]:
+        if self.sources is not None:
+            return self.sources
+        return {v.label: Column(v.label, "number", row) for v, row in zip(self.variables, self.readers, strict=True)}
+
+    @cached_property
+    def count(self) -> int:
+        return self.length if self.keep is None else int(np.count_nonzero(self.keep))
+
+    def inputs(self, rows: slice = ALL) -> Inputs:
+        """The kept values of each variable, and last the square roots of the weights if there are any."""
+        if isinstance(self.readers, np.ndarray):
+            return self.readers[:, rows]
+        values = [read(rows) if isinstance(read, Bound) else read[rows] for read in self.readers]
+        if self.keep is not None and not (kept := self.keep[rows]).all():
+            indices = np.flatnonzero(kept)
+            values = [column.take(indices) for column in values]
+        if weighting := self.options.weighting:
+            with np.errstate(all="ignore"):
+                values[-1] = np.sqrt(values[-1]) if weighting.kind == "weights" else 1.0 / values[-1]
+        return values
+
+    def over_pieces[Result](self, work: Callable[[slice, slice], Result], width: int) -> Iterator[Result]:
+        """`work` is given some rows of the table, and the place of those kept among all that are."""
+        keep = self.keep
+        cuts = pieces(self.length, width)
+        counts = (cut.stop - cut.start if keep is None else int(np.count_nonzero(keep[cut])) for cut in cuts)
+        spans = {
+            cut.start: slice(*ends) for cut, ends in zip(cuts, pairwise(accumulate(counts, initial=0)), strict=True)
+        }
+        return over_pieces(lambda rows: work(rows, spans[rows.start]), self.length, width)
+
+    def row_numbers(self) -> Ints:
+        return self.indices() + 1 if self.numbers is None else self.kept(self.numbers)
+
+    def indices(self) -> Ints:
+        return np.arange(self.length) if self.keep is None else np.flatnonzero(self.keep)
+
+    def kept(self, values: Array) -> Array:
+        """Of values for all the table's rows, those of the rows used."""
+        return values if self.keep is None else values[self.keep]
+
+    def named(self, positions: Ints) -> dict[str, Any]:
+        """The details of a finding about some of the rows used, given their positions among those."""
+        first = positions[:MOST_NAMED]
+        indices = first if self.keep is None else self.indices()[first]
+        return row_details(indices, len(positions), self.lines, self.numbers)
+
+    def only(self, indices: Ints) -> Sample:
+        """A copy of some of the rows used, given their indices in the table."""
+        columns = {name: column.only(indices) for name, column in self.columns.items()}
+        codes = {index: self.readers[index][indices] for index, one in enumerate(self.variables) if one.levels}  # type: ignore[index]
+        readers = readers_of(self.variables, codes, self.options.weighting, columns, False)
+        lines = None if self.lines is None else lines_at(self.lines, indices)
+        numbers = indices + 1 if self.numbers is None else self.numbers[indices]
+        notes = about_columns(self.findings)
+        options = replace(self.options, exclude=()) if self.options.exclude else self.options
+        return Sample(columns, len(indices), self.variables, readers, options, None, True, True, notes, lines, numbers)
+
+    def extra(self, node: Node) -> Floats:
+        """The values of one of the options' `extras`."""
+        return self.kept(Bound(node, self.columns)(ALL))
+
+    def held(self) -> Sample:
+        """With its own copy of the columns, which must all be numbers."""
+        if self.owned:
+            return self
+        columns = {name: column.copy() for name, column in self.columns.items()}
+        readers = readers_of(self.variables, {}, self.options.weighting, columns, False)
+        return replace(self, sources=columns, readers=readers, owned=True)
+
+    def place(self, position: int) -> str:
+        details = self.named(np.array([position]))
+        return place_of(details["rows"][0], next(iter(details["lines"]), None))
+
+    @cached_property
+    def probe(self) -> slice:
+        """A few rows from all over the table, at least one of them kept."""
+        spread = slice(0, self.length, max(1, self.length // _PROBE_ROWS))
+        if self.keep is None or np.count_nonzero(self.keep[spread]) >= min(8, self.count):
+            return spread
+        first = int(self.keep.argmax())
+        return slice(first, first + _PROBE_ROWS**2)
+
+    def roundings(self) -> Floats:
+        """For each variable, the relative error that the storage of its inputs may have left in it."""
+        if isinstance(self.readers, np.ndarray):
+            return np.array([rounding(self.readers.dtype)] * len(self.readers))
+        return np.array(
+            [
+                read.rounding(self.probe) if isinstance(read, Bound) else rounding(read.dtype)
+                for read in self.readers[: len(self.variables)]
+            ]
+        )
+
+
+def about_columns(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Those that hold for any part of the rows."""
+    return tuple(one for one in findings if one.code in ("time_scale", "units", "read_cells"))
+
+
+def made_up(variables: Sequence[Variable], values: Sequence[Floats]) -> Sample:
+    """Rows that come from no table, at which to evaluate a fit."""
+    return Sample(None, len(values[0]), tuple(variables), list(values), NO_OPTIONS, None, True, True, (), None)
+
+
+def readers_of(
+    variables: Sequence[Variable],
+    codes: Mapping[int, Array],
+    weighting: Weighting | None,
+    columns: Mapping[str, Column],
+    frozen: bool,
+) -> list[Reader]:
+    readers: list[Reader] = []
+    for index, variable in enumerate(variables):
+        if variable.levels:
+            readers.append(codes[index])
+        elif isinstance(variable.node, Name):
+            readers.append(columns[variable.node.name].values)
+        else:
+            readers.append(Bound(variable.node, columns, frozen))
+    return [*readers, Bound(weighting.node, columns, frozen)] if weighting else readers

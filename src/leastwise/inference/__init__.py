@@ -1,0 +1,1 @@
+"""Tests, intervals and diagnostics, for any kind of model."""

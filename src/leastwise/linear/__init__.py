@@ -1,1 +1,0 @@
-"""Linear least squares: moments, the solve, and inference."""

@@ -1,0 +1,1 @@
+"""Lines with errors in both variables."""

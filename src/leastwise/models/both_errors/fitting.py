@@ -1,0 +1,279 @@
+"""Lines for data in which x is measured with error too, as when two methods are compared."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from math import inf
+from numbers import Integral, Real
+from typing import Any
+
+from leastwise.base.errors import FormulaError, OptionError
+from leastwise.base.names import find_column, one_of
+from leastwise.base.records import note, warning
+from leastwise.formula.curve_formula import parse_curve
+from leastwise.formula.tree import is_call, quote
+from leastwise.frame.building import draw_numbers
+from leastwise.frame.inputs import one_predictor, open_inputs
+from leastwise.frame.model_frame import Sample
+from leastwise.frame.row_options import per_row, row_options
+from leastwise.inference.distributions import check_level
+from leastwise.models.both_errors.deming import fit_deming
+from leastwise.models.both_errors.fit import LineFit
+from leastwise.models.both_errors.grouping import fit_grouping
+from leastwise.models.both_errors.line import Line, Pairs
+from leastwise.models.both_errors.ranks import fit_ranks
+from leastwise.models.both_errors.replicates import averaged, has_replicates
+from leastwise.models.both_errors.summary import completed
+from leastwise.models.both_errors.york import fit_york
+from leastwise.solve.least_squares import undo_response
+
+
+class _Job:
+    def __init__(
+        self,
+        inputs: tuple[Any, ...],
+        where: Any,
+        exclude: Any,
+        level: float,
+        extras: Sequence[tuple[str, Any]] = (),
+        specimen: Any = None,
+    ) -> None:
+        self.level = check_level(level)
+        (text, table) = open_inputs(*inputs)
+        options, arrays = row_options(table, None, None, where, exclude, specimen)
+        if extras:
+            options = replace(
+                options, extras=tuple((name, per_row(name, value, table, arrays)) for name, value in extras)
+            )
+        text, assumptions = one_predictor(text, table, options, inputs[2] is not None)
+        formula = parse_curve(text, table.names)
+        for name in formula.parameters:
+            find_column(name, table.names)
+        if is_call(formula.data.variables[0], "+"):
+            raise FormulaError(
+                "These lines take one predictor and an intercept, as in 'y ~ x'. For a sum, write I(a + b)."
+            )
+        self.formula = formula.data.text
+        self.path = table.path
+        self.sample: Sample = draw_numbers(table, formula.data, options, arrays)
+        self.sample.findings = assumptions + self.sample.findings
+
+    def fit(self, method: Callable[[Pairs], Line]) -> LineFit:
+        sample = self.sample
+        pairs = Pairs(self.sample)
+        line = completed(method(pairs), pairs, self.level)
+        context = (sample.options, self.level, undo_response(sample), (*sample.findings, *line.findings))
+        return LineFit(self.formula, line, sample.variables, pairs.ranges, *context)._with(
+            _pairs=pairs, _path=self.path
+        )
+
+
+def _positive(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < inf:
+        raise OptionError(
+            "{name} must be one number above 0, not {value}. For an uncertainty in each row, use York's line.",
+            name=name,
+            value=str(value)[:40],
+        )
+    return float(value)
+
+
+def _interval(interval: str, seed: Any) -> tuple[str, int]:
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise OptionError("The seed must be a whole number, 0 or more.")
+    return one_of("interval", interval, ("jackknife", "analytic", "bootstrap")), int(seed)
+
+
+def deming(
+    formula: Any = None,
+    data: Any = None,
+    *,
+    x: Any = None,
+    y: Any = None,
+    x_to_y_variance: float | None = None,
+    x_sd: float | None = None,
+    y_sd: float | None = None,
+    specimen: Any = None,
+    x_replicates: Sequence[str] = (),
+    y_replicates: Sequence[str] = (),
+    errors: str = "constant",
+    interval: str = "jackknife",
+    seed: int = 0,
+    where: Any = None,
+    exclude: Any = None,
+    level: float = 0.95,
+) -> LineFit:
+    """Fit Deming's line. It needs the ratio of the error variances; with none, 1 is assumed, and a warning says so.
+
+    Args:
+        formula: Such as "new ~ reference".
+        data: A path, a pandas, polars or Arrow table, or a dict of columns.
+        x_to_y_variance: The variance of x's errors over that of y's.
+        x_sd: With `y_sd`, the two standard deviations, in place of the ratio.
+        specimen: A column that marks the rows which are replicates of one specimen. The ratio is then measured, and
+            the means are fitted.
+        x_replicates: With `y_replicates`, the same for replicates that stand side by side: the names of their columns.
+        errors: "relative" for weighted Deming regression, if the errors are in proportion to the level.
+        interval: "jackknife", "analytic" or "bootstrap".
+        seed: For the bootstrap.
+
+    The other arguments are those of `linear`.
+
+    >>> deming(x=[1, 2, 3, 4], y=[1.1, 1.9, 3.2, 3.9], x_to_y_variance=1).estimates.round(3)
+    array([0.084, 0.976])
+    """
+    is_relative = one_of("kind of errors", errors, ("constant", "relative")) == "relative"
+    is_wide = bool(x_replicates or y_replicates)
+    has_sd = x_sd is not None or y_sd is not None
+    if (x_to_y_variance is not None) + has_sd + (is_wide or specimen is not None) > 1:
+        raise OptionError("Give only one of the ratio, the two standard deviations, and replicates.")
+    ratio = None if x_to_y_variance is None else _positive("x_to_y_variance", x_to_y_variance)
+    if has_sd:
+        quotient = _positive("x_sd", x_sd) / _positive("y_sd", y_sd)
+        ratio = _positive("(x_sd/y_sd)^2", quotient * quotient)
+    extras = []
+    if is_wide:
+        is_short = any(isinstance(names, str) or len(names) < 2 for names in (x_replicates, y_replicates))
+        if is_short or (formula is not None and data is not None):
+            raise OptionError("Replicates side by side take two columns or more for each of x and y, and no formula.")
+        data = formula if data is None else data
+        formula = f"{quote(y_replicates[0])} ~ {quote(x_replicates[0])}"
+        extras = [
+            *(("x_replicates", name) for name in x_replicates[1:]),
+            *(("y_replicates", name) for name in y_replicates[1:]),
+        ]
+    job = _Job((formula, data, x, y), where, exclude, level, extras, specimen)
+    measured = dict[str, float]()
+    if has_replicates(job.sample):
+        job.sample, measured = averaged(job.sample, job.level)
+
+    def method(pairs: Pairs) -> Line:
+        taken = measured.get("x_to_y_variance", ratio)
+        line = fit_deming(pairs, "deming", taken or 1.0, is_relative, *_interval(interval, seed))
+        line.figures |= measured
+        if taken is None:
+            low, high = sorted((line.figures["slope_y_on_x"], line.figures["slope_x_on_y"]))
+            line.findings.append(warning("variance_ratio_assumed", low=low, high=high))
+        if measured:
+            line.findings.append(note("replicates_averaged", columns=[*x_replicates, *y_replicates], n=pairs.n))
+        return line
+
+    return job.fit(method)
+
+
+def orthogonal(formula: Any = None, data: Any = None, **options: Any) -> LineFit:
+    """The line nearest to the points at right angles: `deming` with a ratio of 1. x and y must share their units.
+
+    >>> orthogonal(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).estimates.round(3)
+    array([1.133, 1.947])
+    """
+    return deming(formula, data, x_to_y_variance=1.0, **options)
+
+
+def geometric_mean(
+    formula: Any = None,
+    data: Any = None,
+    *,
+    x: Any = None,
+    y: Any = None,
+    interval: str = "jackknife",
+    seed: int = 0,
+    where: Any = None,
+    exclude: Any = None,
+    level: float = 0.95,
+) -> LineFit:
+    """The line whose slope is the ratio of the standard deviations of y and x: the reduced major axis.
+
+    >>> geometric_mean(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).estimates.round(3)
+    array([1.139, 1.944])
+    """
+    job = _Job((formula, data, x, y), where, exclude, level)
+    return job.fit(lambda pairs: fit_deming(pairs, "geometric-mean", None, False, *_interval(interval, seed)))
+
+
+def york(
+    formula: Any = None,
+    data: Any = None,
+    *,
+    x_sd: Any,
+    y_sd: Any,
+    x: Any = None,
+    y: Any = None,
+    correlation: Any = 0.0,
+    scale_errors: bool = False,
+    where: Any = None,
+    exclude: Any = None,
+    level: float = 0.95,
+) -> LineFit:
+    """Fit York's line, for a stated uncertainty in each x and y.
+
+    `x_sd`, `y_sd` and the errors' `correlation` are each a column, an expression, a number or an array. They are taken
+    as stated; `scale_errors` multiplies the standard errors by √MSWD instead.
+
+    >>> york(x=[1, 2, 3, 4], y=[1.1, 1.9, 3.2, 3.9], x_sd=0.1, y_sd=[0.1, 0.1, 0.2, 0.2]).statistics.mswd < 1
+    True
+    """
+    if x_sd is None or y_sd is None:
+        raise OptionError("York's line needs the uncertainties of both x and y.")
+    extras = [("x_sd", x_sd), ("y_sd", y_sd), ("correlation", correlation)]
+    return _Job((formula, data, x, y), where, exclude, level, extras).fit(lambda pairs: fit_york(pairs, scale_errors))
+
+
+def passing_bablok(
+    formula: Any = None,
+    data: Any = None,
+    *,
+    x: Any = None,
+    y: Any = None,
+    where: Any = None,
+    exclude: Any = None,
+    level: float = 0.95,
+) -> LineFit:
+    """Fit Passing and Bablok's line, by their rule of 1983. A few wild rows hardly move it.
+
+    >>> passing_bablok(x=[1, 2, 3, 4, 5], y=[2, 4, 6, 8, 30]).estimates
+    array([0., 2.])
+    """
+    job = _Job((formula, data, x, y), where, exclude, level)
+    return job.fit(lambda pairs: fit_ranks(pairs, "passing-bablok", job.level))
+
+
+def theil_sen(
+    formula: Any = None,
+    data: Any = None,
+    *,
+    x: Any = None,
+    y: Any = None,
+    where: Any = None,
+    exclude: Any = None,
+    level: float = 0.95,
+) -> LineFit:
+    """Fit the line whose slope is the median of those between all pairs of rows. It takes x as exact.
+
+    >>> theil_sen(x=[1, 2, 3, 4, 5], y=[2, 4, 6, 8, 30]).estimates
+    array([0., 2.])
+    """
+    job = _Job((formula, data, x, y), where, exclude, level)
+    return job.fit(lambda pairs: fit_ranks(pairs, "theil-sen", job.level))
+
+
+def wald_line(
+    formula: Any = None,
+    data: Any = None,
+    *,
+    x: Any = None,
+    y: Any = None,
+    groups: int = 2,
+    where: Any = None,
+    exclude: Any = None,
+    level: float = 0.95,
+) -> LineFit:
+    """Join the means of the lower and the upper half by x; or with `groups=3`, as Bartlett did, the outer thirds.
+
+    It assumes that the errors do not move rows from one group to another.
+
+    >>> wald_line(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).estimates.round(3)
+    array([1., 2.])
+    """
+    if groups not in (2, 3):
+        raise OptionError("groups must be 2, for Wald's line, or 3, for Bartlett's.")
+    return _Job((formula, data, x, y), where, exclude, level).fit(lambda pairs: fit_grouping(pairs, groups))

@@ -1,0 +1,1 @@
+"""From standards to the amounts in unknown specimens."""

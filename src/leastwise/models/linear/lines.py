@@ -1,0 +1,74 @@
+"""Comparing the lines of several groups."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from leastwise.base.names import find_column
+from leastwise.base.text import say
+from leastwise.document.blocks import Block, Heading
+from leastwise.document.tables import anova_grid
+from leastwise.document.terminal import as_text
+from leastwise.frame.inputs import open_inputs, prepare
+from leastwise.inference.distributions import check_level
+from leastwise.inference.sandwiches import parse_request, with_covariance
+from leastwise.models.linear.fit import LinearFit
+from leastwise.models.linear.nested import by_groups, sharing_table
+from leastwise.solve.rows import problem_of
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LineComparison:
+    """`table` tests each thing that the groups might share; a small p-value says that they do not.
+
+    `fit` has each group's own coefficients, with one error variance for all.
+
+    >>> compare_lines("yield ~ temperature", "examples/reactor.csv", by="catalyst").table.height
+    5
+    """
+
+    by: str
+    table: pl.DataFrame
+    fit: LinearFit
+
+    def document(self) -> list[Block]:
+        title = say("Do the groups of {name} share a line? A small p says no.", name=self.by)
+        return [Heading(title), anova_grid(self.table, self.fit.level)]
+
+    def __repr__(self) -> str:
+        return f"{self.fit}\n\n{as_text(self.document())}"
+
+
+def compare_lines(
+    formula: str | None,
+    data: Any,
+    *,
+    by: str,
+    weights: Any = None,
+    sd: Any = None,
+    where: Any = None,
+    exclude: Any = None,
+    covariance: str | None = None,
+    cluster: Any = None,
+    lags: int | None = None,
+    level: float = 0.95,
+) -> LineComparison:
+    """Test whether the groups in the column `by` share a slope, an intercept, or the whole line.
+
+    With several predictors, the slopes are tested together. The other arguments are those of `linear`.
+
+    >>> compare_lines("yield ~ temperature + pressure", "examples/reactor.csv", by="catalyst").table["source"][0]
+    'Same slope'
+    """
+    table = open_inputs(formula, data, None, None)[1]
+    level = check_level(level)
+    column = find_column(str(by), table.names)
+    job = prepare(formula, table.reserving(column), None, None, True, weights, sd, where, exclude, cluster)
+    request = parse_request(covariance, lags, job.options)
+    fits = []
+    for coding in by_groups(job.formula, column):
+        model, rows = replace(job, formula=coding).fit_linear(level)
+        fits.append((with_covariance(model, rows.sample, request), rows))
+    tests = sharing_table(fits[0][0], problem_of(*fits[0]), job.formula)
+    return LineComparison(column, tests, LinearFit(*fits[1], table.path))

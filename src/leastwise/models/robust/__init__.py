@@ -1,0 +1,1 @@
+"""Fits that withstand wild rows."""

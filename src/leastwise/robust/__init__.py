@@ -1,1 +1,0 @@
-"""Remedies: robust covariances, Huber regression and the Box-Cox transform."""

@@ -1,0 +1,205 @@
+"""A fit of rows that come in batches, and later passes over them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from leastwise.base.arrays import Array, Ints, Wide
+from leastwise.base.columns import Column
+from leastwise.frame.building import replay
+from leastwise.frame.model_frame import Sample, about_columns
+from leastwise.frame.row_options import excluded_rows
+from leastwise.inference.checks.rows import unusual
+from leastwise.inference.geometry import Geometry, Piece, linear_geometry
+from leastwise.kernels.routes import wide_sum
+from leastwise.scale.passes import Passes
+from leastwise.scale.tally import Plan, Tally, closed, merged, tally_of, within_batch
+from leastwise.solve.conversion import variables_of
+from leastwise.solve.group_moments import GroupMoments
+from leastwise.solve.least_squares import Digest
+from leastwise.solve.linear_model import LinearModel
+from leastwise.solve.moments import Moments, measure
+from leastwise.solve.rows import changed_data
+from leastwise.solve.sums import Sums
+from leastwise.tables.joining import Held, joined_columns, without_lines
+from leastwise.tables.keys import Directory, keyed
+from leastwise.tables.origin import Origins
+from leastwise.tables.table import Table
+
+SAMPLE_CELLS = 1 << 22
+
+
+def tally_stream(table: Table, plan: Plan) -> tuple[Stream, GroupMoments | None]:
+    passes = Passes.over(table, plan.wanted, plan.as_text)
+    tally: Tally = passes.fold(partial(tally_of, plan), partial(merged, plan.formula))
+    if tally.is_stale and tally.digest:  # the earliest time is now known
+        tally = passes.fold(partial(tally_of, plan.timed_as(tally.digest)), partial(merged, plan.formula))
+    excluded_rows(plan.options.exclude, tally.length)
+    has_lines = not isinstance(table.path, Origins)
+    digest, groups = closed(
+        plan.formula, tally if has_lines else replace(tally, findings=without_lines(tally.findings))
+    )
+    if groups and any(
+        set(one.details.get("columns", ())) & set(plan.by) for one in digest.findings if one.code == "rows_dropped"
+    ):
+        digest.options = replace(digest.options, required=plan.by)
+    return Stream(passes.for_later(), digest, has_lines), groups
+
+
+class _Picked(NamedTuple):
+    """Some rows out of `length`. Each of `parts` has their columns, numbers, lines and marks."""
+
+    length: int
+    parts: list[tuple[dict[str, Column], Ints, Array | None, Array | None]]
+
+    def then(self, other: _Picked) -> _Picked:
+        later = [(columns, numbers + self.length, *rest) for columns, numbers, *rest in other.parts]
+        return _Picked(self.length + other.length, [*self.parts, *later])  # type: ignore[list-item]
+
+
+def _on_batch(digest: Digest, work: Callable[[Sample, Table], Any], batch: Table) -> tuple[Moments | None, Any]:
+    sample = replay(batch, variables_of(digest.basis), within_batch(digest.options, batch), {})
+    return measure(sample, digest.basis) if sample.count else None, work(sample, batch)
+
+
+def _both(merge: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
+    """None stands for no rows."""
+    steps = zip((Moments.merge, merge), first, second, strict=True)
+    return tuple(a if b is None else b if a is None else step(a, b) for step, a, b in steps)
+
+
+def _verify(digest: Digest, moments: Moments | None) -> None:
+    if moments is None or not moments.matches(digest.moments, variables_of(digest.basis)):
+        raise changed_data()
+
+
+def _finished(digest: Digest, finish: Callable[[Any], Any], both: Any) -> Any:
+    _verify(digest, both[0])
+    return finish(both[1])
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Every pass takes the moments again, and refuses if the rows have changed."""
+
+    passes: Passes
+    digest: Digest
+    has_lines: bool
+
+    def fold[Result](
+        self, work: Callable[[Sample, Table], Any], merge: Any, finish: Any = lambda result: result
+    ) -> Any:
+        digest = self.digest
+        return self.passes.fold(
+            partial(_on_batch, digest, work), partial(_both, merge), partial(_finished, digest, finish)
+        )
+
+    def map[Result](self, work: Callable[[Sample, Table], Result]) -> Iterator[Result]:
+        total = None
+        for moments, result in self.passes.map(partial(_on_batch, self.digest, work)):
+            total = total.merge(moments) if total and moments else total or moments
+            yield result
+        _verify(self.digest, total)
+
+    def remeasure(self, transform: Wide) -> Wide:
+        basis = self.digest.basis
+        return self.fold(lambda sample, _: measure(sample, basis, transform).gram if sample.count else None, wide_sum)
+
+    def whole(self) -> Sample:
+        """All the rows, in memory."""
+        digest = self.digest
+        sample = replay(self.passes.source(), variables_of(digest.basis), digest.options, {}, hold=True)
+        _verify(digest, measure(sample, digest.basis))
+        return sample
+
+    def with_some(
+        self, pick: Callable[[Sample, Table], tuple[Ints, Array | None]], use: Callable[[Sample, Any], Any]
+    ) -> Any:
+        """`pick` gives indices in a batch, and perhaps a mark for each.
+
+        `use` gets all those rows, and marks, together.
+        """
+        digest = self.digest
+        has_lines = self.has_lines
+
+        def work(sample: Sample, batch: Table) -> _Picked:
+            if not sample.count:
+                return _Picked(batch.length, [])
+            indices, marks = pick(sample, batch)
+            some = sample.only(indices)
+            return _Picked(batch.length, [(dict(some.columns), indices + 1, some.lines, marks)])  # type: ignore[list-item]
+
+        def finish(picked: _Picked) -> Any:
+            columns, numbers, lines, marks = zip(*picked.parts, strict=True)
+            table = Held(
+                {name: joined_columns([part[name] for part in columns]) for name in columns[0]},
+                sum(map(len, numbers)),
+                np.concatenate(lines) if has_lines and lines[0] is not None else None,
+            )
+            sample = replay(
+                table, variables_of(digest.basis), replace(digest.options, where=None, exclude=()), {}, True
+            )
+            sample = replace(sample, numbers=np.concatenate(numbers), findings=about_columns(digest.findings))
+            return use(sample, None if marks[0] is None else np.concatenate(marks))
+
+        return self.fold(work, _Picked.then, finish)
+
+    def with_sample(self, model: LinearModel, use: Callable[[Sample], Any]) -> Any:
+        """A run of neighbouring rows from each batch, and every row that could be an outlier or influential."""
+        sums = model.sums
+        share = max(SAMPLE_CELLS // (sums.rank + 4), 20 * sums.rank) / sums.n
+
+        def pick(sample: Sample, batch: Table) -> tuple[Ints, Array | None]:
+            if share >= 1:
+                return sample.indices(), None
+            length = int(np.ceil(share * sample.count))
+            first = int(np.random.default_rng(batch.start).integers(sample.count - length + 1))
+            pieces = linear_geometry(model, sample).over(
+                lambda piece: unusual(piece, sums.n, sums.rank, sums.residual)[0]
+            )
+            positions = np.union1d(
+                np.arange(first, first + length), np.hstack([[], *(pieces if sums.residual else ())])
+            )
+            return sample.indices()[positions.astype(int)], (first <= positions) & (positions < first + length)
+
+        return self.with_some(pick, lambda sample, marks: use(replace(sample, typical=marks)))
+
+    def with_groups(self, keys: pl.DataFrame, chosen: Ints, use: Callable[[Sample, Array], Any]) -> Any:
+        """The rows of some groups, and the group of each."""
+        directory = Directory(keys[chosen])
+        as_text = self.passes.as_text
+
+        def pick(sample: Sample, batch: Table) -> tuple[Ints, Array | None]:
+            own = keyed(batch, directory.names, as_text)
+            codes = np.append(directory.find(own.table), -1)[sample.kept(own.codes)]
+            return sample.indices()[codes >= 0], chosen[codes[codes >= 0]]
+
+        return self.with_some(pick, use)
+
+
+class StreamPieces:
+    """The geometry of a fit to a stream."""
+
+    def __init__(self, stream: Stream, model: LinearModel) -> None:
+        self._stream = stream
+        self._model = model
+        self.sums: Sums = model.sums
+
+    def over[Result](self, work: Callable[[Piece], Result]) -> Iterator[Result]:
+        for results in self._stream.map(
+            lambda sample, _: [*linear_geometry(self._model, sample).over(work)] if sample.count else []
+        ):
+            yield from results
+
+    def fold[Result](self, work: Callable[[Piece], Result], merge: Callable[[Result, Result], Result]) -> Result:
+        model = self._model
+        return self._stream.fold(
+            lambda sample, _: linear_geometry(model, sample).fold(work, merge) if sample.count else None, merge
+        )
+
+    def held(self) -> Geometry:
+        return linear_geometry(self._model, self._stream.whole())

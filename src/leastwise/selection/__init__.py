@@ -1,1 +1,0 @@
-"""Comparing the terms of a linear model, and choosing among them."""

@@ -1,0 +1,1 @@
+"""Least squares: the basis, its moments, and their solution."""

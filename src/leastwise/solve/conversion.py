@@ -1,0 +1,107 @@
+"""Moments carried from one basis to another: other centres, scales, origins of time, and levels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from fractions import Fraction
+
+import numpy as np
+
+from leastwise.base.arrays import Floats, Wide
+from leastwise.formula.design import DesignColumn, Variable
+from leastwise.formula.functions import SECONDS_IN
+from leastwise.formula.tree import Apply, Node, Text, is_call
+from leastwise.kernels.routes import product
+from leastwise.solve.basis import Basis
+from leastwise.solve.moments import Moments
+from leastwise.solve.reduction import Sparse, to_wide
+
+
+def variables_of(basis: Basis) -> tuple[Variable, ...]:
+    return (*basis.layout.design.variables, basis.layout.design.response)
+
+
+def with_earlier_origins(first: Node, second: Node) -> Node | None:
+    """None unless the two differ only in the origins of their times."""
+    if first == second:
+        return first
+    if isinstance(first, Text) and isinstance(second, Text):
+        times = [datetime.fromisoformat(text.text) for text in (first, second)]
+        return None if (times[0].tzinfo is None) != (times[1].tzinfo is None) else (first, second)[times[1] < times[0]]
+    if not (isinstance(first, Apply) and isinstance(second, Apply) and first.head == second.head):
+        return None
+    operands = [with_earlier_origins(*pair) for pair in zip(first.operands, second.operands, strict=False)]
+    if None in operands or len(first.operands) != len(second.operands):
+        return None
+    return replace(first, operands=tuple(filter(None, operands)))
+
+
+def time_offset(old: Node, new: Node) -> Fraction | None:
+    """What an earlier origin adds to a variable; None if it changes it in some other way."""
+    if old == new:
+        return Fraction(0)
+    if not (is_call(old, *SECONDS_IN) and isinstance(old, Apply) and isinstance(new, Apply)):
+        return None
+    later, earlier = (datetime.fromisoformat(getattr(node.operands[-1], "text", "")) for node in (old, new))
+    return Fraction((later - earlier) // timedelta(microseconds=1), 10**6 * SECONDS_IN[old.head])
+
+
+def offsets_between(source: Basis, variables: Sequence[Variable]) -> list[Fraction]:
+    """One for each input."""
+    pairs = zip(variables_of(source), variables, strict=True)
+    return [*(time_offset(old.node, new.node) or Fraction(0) for old, new in pairs), *[Fraction(0)] * source.weighted]
+
+
+def multiplied(matrix: Wide, others: Wide) -> Wide:
+    """One matrix times each of many, which have a leading axis."""
+    count, _, inner, width = others.shape
+    flat = product(matrix, others.transpose(1, 2, 0, 3).reshape(2, inner, count * width))
+    return flat.reshape(2, -1, count, width).transpose(2, 0, 1, 3)
+
+
+def combined(matrix: Wide, grams: Wide) -> Wide:
+    """The cross-products of combinations of some columns, for each of many sets of cross-products."""
+    return np.ascontiguousarray(multiplied(matrix, multiplied(matrix, grams).swapaxes(2, 3)))
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """`matrix` makes the new internal columns from the old; None if they are the same."""
+
+    matrix: Wide | None
+    offsets: Floats
+
+    def grams(self, grams: Wide) -> Wide:
+        if self.matrix is None:
+            return grams
+        grams = combined(self.matrix, grams)
+        diagonal = np.arange(self.matrix.shape[1])
+        grams[:, :, diagonal, diagonal] *= grams[:, :1, diagonal, diagonal] > 0  # rounding can take a 0 below it
+        return grams
+
+    def __call__(self, moments: Moments) -> Moments:
+        return replace(moments, gram=self.grams(moments.gram[None])[0], ranges=moments.ranges + self.offsets)
+
+
+def conversion(source: Basis, target: Basis) -> Conversion:
+    """Each level that the source has must have a column of its own."""
+    old = variables_of(source)
+    new = variables_of(target)
+    offsets = offsets_between(source, new)
+    if old == new and np.array_equal(source.rescale, target.rescale):
+        return Conversion(None, np.zeros(len(offsets)))
+    exact = (np.array([[*map(Fraction, row)] for row in basis.rescale.tolist()]) for basis in (source, target))
+    (old_scales, old_shifts), (new_scales, new_shifts) = exact
+    # The old basis, as if the new internal variables had been its inputs.
+    ratios = old_scales / new_scales
+    seen = Basis(source.layout, np.array([ratios, old_shifts + old_scales * offsets - ratios * new_shifts]))
+    factor = 1 / ratios[-1] if source.weighted else 1
+    positions = [{level: index for index, level in enumerate(variable.levels or ())} for variable in old]
+    rows: list[Sparse] = []
+    for monomial in target.layout.index:
+        parts = tuple(
+            (v, positions[v].get(levels[power], -1) if (levels := new[v].levels) else power) for v, power in monomial
+        )
+        is_absent = any(power < 0 for _, power in parts)
+        rows.append({} if is_absent else {k: v * factor for k, v in seen.expand(DesignColumn("", "", parts)).items()})
+    return Conversion(to_wide(rows, len(source.layout.index)), np.array(offsets, np.float64))

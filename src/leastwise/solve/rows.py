@@ -1,0 +1,73 @@
+"""Later passes over the rows of a fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leastwise.base.arrays import Floats, Inputs, Wide
+from leastwise.base.errors import DataError
+from leastwise.frame.model_frame import Sample
+from leastwise.kernels import routes
+from leastwise.solve.basis import Basis
+from leastwise.solve.elimination import Problem
+from leastwise.solve.linear_model import LinearModel
+from leastwise.solve.moments import Moments, measure, over_rows
+
+
+@dataclass(eq=False)
+class Rows:
+    """A sample, with the moments that it had when it was fitted."""
+
+    sample: Sample
+    basis: Basis
+    moments: Moments
+
+    def verified(self) -> Sample:
+        if not self.sample.owned:
+            now = measure(self.sample, self.basis)
+            if not (now.matches(self.moments) and np.array_equal(now.checksums, self.moments.checksums, True)):
+                raise changed_data()
+        return self.sample
+
+
+def changed_data() -> DataError:
+    return DataError("The data have changed since they were fitted. Fit again, or fit a copy of them.")
+
+
+def problem_of(model: LinearModel, rows: Rows | None) -> Problem:
+    """For solving other models from the same moments."""
+    norms = model.moments.norms
+    return Problem(
+        model.moments.gram,
+        norms,
+        model.basis.noises(norms, model.roundings),
+        None if rows is None else lambda transform: measure(rows.verified(), model.basis, transform).gram,
+    )
+
+
+def fitted_combination(model: LinearModel) -> Wide:
+    """One row, which makes the scaled fitted value from the internal columns."""
+    return routes.product(model.solution.effects, model.solution.remainders[:, :-1])
+
+
+def project(sample: Sample, basis: Basis, transform: Wide, weighted: bool = False) -> Floats:
+    """Combinations of the internal columns, for every kept row."""
+    recipe = basis.recipe(weighted)
+    transform = np.ascontiguousarray(transform)
+
+    def work(inputs: Inputs, compiled: bool) -> Floats:
+        return routes.combine(inputs, recipe, transform, compiled)
+
+    parts = over_rows(sample, work, transform)
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+
+
+def fitted_values(model: LinearModel, sample: Sample) -> Floats:
+    return np.ldexp(project(sample, model.basis, fitted_combination(model))[0], model.solution.response_exponent)
+
+
+def residuals(model: LinearModel, sample: Sample) -> Floats:
+    if model.solution.squares[-1] == 0:
+        return np.zeros(sample.count)
+    scaled = project(sample, model.basis, model.solution.remainders[:, -1:])[0]
+    return np.ldexp(scaled, model.solution.response_exponent)
