@@ -78,7 +78,7 @@ def test_inversion_undoes_prediction(fit):
 
 
 def test_rows(fit):
-    data = None if fit._own_sample() else DATA
+    data = None if fit._own_frame() else DATA
     close(fit.fitted(data) + fit.residuals(data), DATA["y"], 1e-12)
     assert fit.row_numbers(data).tolist() == list(range(1, 25))
 
@@ -146,7 +146,7 @@ def shown(one):
     return (
         str(one),
         hasattr(one, "predict") and one.predict(NEW).rows(),
-        isinstance(one, lw.Fit) and one._own_sample() and one.check(),
+        isinstance(one, lw.Fit) and one._own_frame() and one.check(),
     )
 
 

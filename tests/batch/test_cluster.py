@@ -62,7 +62,7 @@ def test_groups_on_a_cluster(spread, log):
 def test_rows_never_come_to_the_client(spread, log, tmp_path, monkeypatch):
     expected = lw.linear("y ~ t + z", log).diagnostics()["p_value"]
     monkeypatch.setattr(passes.Passes, "_map", None)  # here only; the workers have their own
-    monkeypatch.setattr("leastwise.frame.model_frame.Sample.only", None)
+    monkeypatch.setattr("leastwise.frame.model_frame.ModelFrame.only", None)
     fit = lw.linear("y ~ t + z", spread)
     np.testing.assert_allclose(fit.diagnostics()["p_value"], expected, 1e-6)
     fit.report(tmp_path / "out.html")

@@ -10,7 +10,7 @@ from leastwise.base.errors import OptionError
 from leastwise.cli.common import Output, split_commas
 from leastwise.cli.predict import add_predictions, typed_rows
 from leastwise.cli.results import ResultArguments, add_files
-from leastwise.document.findings import notices
+from leastwise.fit.findings import notices
 from leastwise.fit.groups.group_fits import GroupFits
 
 _ALLOWED = ("at", "no_checks", "report", "plot", "lang", "save", "json")

@@ -12,8 +12,9 @@ from leastwise.base.names import find_column
 from leastwise.base.text import say
 from leastwise.cli.common import FileArguments, Output, numbers
 from leastwise.document.blocks import Paragraph
-from leastwise.document.findings import row_count, sentence
+from leastwise.document.findings import row_count
 from leastwise.document.tables import prediction_section
+from leastwise.fit.findings import sentence
 from leastwise.fit.groups.group_fits import GroupFits
 from leastwise.fit.table_fit import TableFit
 from leastwise.models.calibration.fit import quantify

@@ -13,10 +13,10 @@ from leastwise.cli.common import Output, numbers
 from leastwise.cli.predict import add_predictions, typed_rows
 from leastwise.document.blocks import Block, Figure, Heading
 from leastwise.document.checks import diagnostics_section, influence_section, lack_of_fit_section
-from leastwise.document.findings import notices
 from leastwise.document.report import rendered_plot, rendered_report
 from leastwise.document.tables import coefficient_grid, plain_grid, tests_section
 from leastwise.fit.checked import CheckedFit
+from leastwise.fit.findings import notices
 from leastwise.fit.fit import with_messages
 from leastwise.models.calibration.presentation import control_section, inversion_section
 from leastwise.tables.results import result_table
@@ -142,8 +142,8 @@ def show_fit(output: Output, fit: Any, asked: ResultArguments, extras: Output | 
     else:
         verdict, findings = (notices(fit.findings), fit.findings) if asked.no_checks else fit.verdict()
     # Past this many rows, a text plot would cost another pass and show a blot.
-    is_plotted = asked.plot or (not asked.json and fit.statistics.n <= _MOST_PLOTTED and fit._own_sample())
-    figure = (output.figures[:1] or [fit._main_figure(fit._own_sample())]) if is_plotted else []
+    is_plotted = asked.plot or (not asked.json and fit.statistics.n <= _MOST_PLOTTED and fit._own_frame())
+    figure = (output.figures[:1] or [fit._main_figure(fit._own_frame())]) if is_plotted else []
     add_files(output, asked, lambda: contents.blocks() if contents else [], lambda: figure[0], fit.save)
     shown = (
         []

@@ -1,6 +1,6 @@
 """What a report is made of, whatever it is shown on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,7 +33,6 @@ class Grid:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     labels: int = 1
-    is_estimates: bool = False  # a report shows these rounded, and this grid only on request
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,7 @@ class Facts:
 class Notice:
     severity: Severity
     text: str
+    is_about_data: bool = False  # a report keeps these for its end
 
 
 @dataclass(frozen=True)
@@ -84,3 +84,24 @@ class Aside:
 
 
 type Block = Heading | Paragraph | Equation | Grid | Facts | Notice | Figure | Aside
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What is shown of one fit. Iterating gives its blocks in the order in which they are printed."""
+
+    title: str
+    rows: str | None  # what it was fitted to
+    equation: Equation
+    estimates: Grid
+    details: Sequence[Block]
+    derived_from: Summary | None = None  # a fit that this one was worked out from
+
+    def __iter__(self) -> Iterator[Block]:
+        yield from self.derived_from or ()
+        yield Heading(self.title)
+        if self.rows:
+            yield Paragraph(self.rows)
+        yield self.equation
+        yield self.estimates
+        yield from self.details

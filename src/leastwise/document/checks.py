@@ -1,12 +1,12 @@
 """The checks, and the tables that go with them, as blocks of a document."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from leastwise.base.language import translated
-from leastwise.base.records import Finding
 from leastwise.base.text import listed, say
-from leastwise.document.blocks import Block, Facts, Grid, Heading, Paragraph
-from leastwise.document.findings import notices
+from leastwise.document.blocks import Block, Facts, Grid, Heading, Notice, Paragraph
 from leastwise.document.numbers import near_one, number, p_value, percent
 from leastwise.document.tables import anova_grid, plain_grid
 from leastwise.document.verdicts import check_name
@@ -17,15 +17,15 @@ from leastwise.inference.replicates import LackOfFit
 from leastwise.models.linear.box_cox import BoxCox
 
 
-def verdict_section(review: Review, findings: list[Finding]) -> list[Block]:
+def verdict_section(review: Review, notices: Sequence[Notice]) -> list[Block]:
     passed = [check_name(outcome.code) for outcome in review.outcomes if outcome.verdict == "passed"]
-    if any(finding.severity == "warning" for finding in findings):
+    if any(notice.severity == "warning" for notice in notices):
         summary = say("Not yet: see the warnings.")
     else:
         summary = say("No check speaks against it.") if passed else say("It could not be checked.")
     if passed:
         summary = say("{summary} Passed: {checks}.", summary=summary, checks=listed(passed))
-    return [Heading(say("Can the model be trusted?")), Paragraph(summary), *notices(findings)]
+    return [Heading(say("Can the model be trusted?")), Paragraph(summary), *notices]
 
 
 def diagnostics_section(table: pl.DataFrame) -> list[Block]:

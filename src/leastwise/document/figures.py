@@ -15,7 +15,7 @@ from leastwise.document.blocks import Figure, Series
 from leastwise.document.numbers import percent
 from leastwise.formula.calculus import evaluate, inverse
 from leastwise.formula.tree import Name
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.geometry import Geometry
 from leastwise.inference.influence import Deletion
 from leastwise.inference.intervals import interval_margins
@@ -51,16 +51,14 @@ def _positions(response: Response, is_logarithmic: bool) -> Floats:
     return (np.geomspace if is_logarithmic else np.linspace)(response.low, response.high, 200)
 
 
-def fit_figure(response: Response, sample: Sample | None, level: float, units: Units) -> Figure:
+def fit_figure(response: Response, frame: ModelFrame | None, level: float, units: Units) -> Figure:
     """The data, the fit and its bands, in the columns' own units."""
     series = []
     is_logarithmic = False
-    if sample is not None:
-        inputs = sample.inputs()
+    if frame is not None:
+        inputs = frame.inputs()
         is_plain = response.column is None or response.variables[0].node == Name(response.column)
-        x = np.asarray(
-            inputs[0] if is_plain else sample.kept(sample.columns[str(response.column)].numbers()), np.float64
-        )
+        x = np.asarray(inputs[0] if is_plain else frame.kept(frame.columns[str(response.column)].numbers()), np.float64)
         series.append(
             Series(
                 "points",
@@ -85,7 +83,7 @@ def fit_figure(response: Response, sample: Sample | None, level: float, units: U
         if (is_sound & (margin > 0)).any():
             series.append(Series("band", x, np.where(is_sound, low, np.nan), name, colour, high))
     y_name = response.y_column if response.is_undone else response.variables[-1].label
-    series.insert(sample is not None, Series("line", x, given, say("Fit"), 1))
+    series.insert(frame is not None, Series("line", x, given, say("Fit"), 1))
     return Figure(
         say("The data and the fit"),
         _axis(response.name, units),
@@ -129,7 +127,7 @@ def residual_figure(fitted: Floats, residuals: Floats, label: str) -> Figure:
 
 def check_figures(geometry: Geometry) -> list[Figure]:
     sums = geometry.sums
-    numbers = geometry.sample.row_numbers().astype(np.float64)
+    numbers = geometry.frame.row_numbers().astype(np.float64)
     if not sums.residual:
         return []
     fitted, residuals, leverage = geometry.gather(lambda piece: [piece.fitted, piece.residuals, piece.leverage], 3)
@@ -137,7 +135,7 @@ def check_figures(geometry: Geometry) -> list[Figure]:
     label = say("Standardised residual")
     values = np.nan_to_num(rows.standardised)
     distances = np.nan_to_num(rows.cooks_distance, nan=np.inf)
-    ordered = np.sort(values if geometry.sample.typical is None else values[geometry.sample.typical])
+    ordered = np.sort(values if geometry.frame.typical is None else values[geometry.frame.typical])
     ranks = np.unique(np.r_[:50, -50:0, np.linspace(0, len(ordered) - 1, 400).astype(int)] % len(ordered))
     expected = special.ndtri((ranks + 0.625) / (len(ordered) + 0.25))
     worst = np.argpartition(-distances, min(3, sums.n) - 1)[:3]

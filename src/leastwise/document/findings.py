@@ -1,33 +1,20 @@
 """Findings as sentences."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from leastwise.base.language import later, translated
-from leastwise.base.records import Details, Finding
+from leastwise.base.records import Details
 from leastwise.base.text import listed, quoted, say
-from leastwise.document.blocks import Notice
 from leastwise.document.equations import signed_parts
 from leastwise.document.numbers import number
 from leastwise.formula.design import INTERCEPT
 
 type Wording = Callable[[Details], str]
-_WORDINGS: dict[str, Wording] = {}
 
 
-def wording(function: Wording) -> Wording:
-    """Register the sentence for the code that the function is named after."""
-    _WORDINGS[function.__name__] = function
-    return function
-
-
-def sentence(finding: Finding) -> str:
-    return _WORDINGS[finding.code](finding.details)
-
-
-def notices(findings: Iterable[Finding]) -> list[Notice]:
-    """Warnings first."""
-    ordered = sorted(findings, key=lambda finding: finding.severity != "warning")
-    return [Notice(finding.severity, sentence(finding)) for finding in ordered]
+def by_code(*wordings: Wording) -> frozendict[str, Wording]:
+    """Declares the codes of some findings: each function words the one that it is named after."""
+    return frozendict({wording.__name__: wording for wording in wordings})
 
 
 def rows_named(details: Details) -> str:
@@ -44,7 +31,6 @@ def row_count(count: int) -> str:
     return say("1 row") if count == 1 else say("{count:,} rows", count=count)
 
 
-@wording
 def rows_dropped(details: Details) -> str:
     return say(
         "Left out {count} with no value for {columns}: {rows}.",
@@ -54,12 +40,10 @@ def rows_dropped(details: Details) -> str:
     )
 
 
-@wording
 def rows_excluded(details: Details) -> str:
     return say("Excluded as asked: {rows}.", rows=rows_named(details))
 
 
-@wording
 def rows_filtered(details: Details) -> str:
     return say(
         "Only rows where {where} are used, which leaves out {count}.",
@@ -68,12 +52,10 @@ def rows_filtered(details: Details) -> str:
     )
 
 
-@wording
 def zero_weight(details: Details) -> str:
     return say("Not counted, since the weight is 0: {rows}.", rows=rows_named(details))
 
 
-@wording
 def time_scale(details: Details) -> str:
     template = (
         later("'{column}' is in {unit} since {origin}.") if details["origin"] else later("'{column}' is in {unit}.")
@@ -81,7 +63,6 @@ def time_scale(details: Details) -> str:
     return say(template, column=details["column"], unit=translated(details["unit"]), origin=details["origin"])
 
 
-@wording
 def aliased(details: Details) -> str:
     pairs = zip(details["multiples"], details["terms"], strict=True)
     parts = signed_parts([(number(multiple, 10), "" if term == INTERCEPT else term) for multiple, term in pairs])
@@ -92,7 +73,6 @@ def aliased(details: Details) -> str:
     )
 
 
-@wording
 def no_residual_df(details: Details) -> str:
     if details["known_sd"]:
         return say("The fit passes through every row, so it cannot be tested. Add rows or drop terms.")
@@ -103,7 +83,6 @@ def no_residual_df(details: Details) -> str:
     )
 
 
-@wording
 def perfect_fit(details: Details) -> str:
     if details["known_sd"]:
         return say("The fit is exact, which readings with the stated uncertainty would not be.")
@@ -112,12 +91,10 @@ def perfect_fit(details: Details) -> str:
     return say("The fit is exact to within rounding, so the standard errors are 0 and the tests are undefined.")
 
 
-@wording
 def digits_lost(details: Details) -> str:
     return say("The terms are so nearly dependent that only {digits} digits are sure.", digits=details["digits_left"])
 
 
-@wording
 def squares_out_of_range(details: Details) -> str:
     return say(
         "At this scale, sums of squares and covariances may be beyond floating-point numbers, and show as infinite or "
@@ -125,7 +102,6 @@ def squares_out_of_range(details: Details) -> str:
     )
 
 
-@wording
 def groups_without_df(details: Details) -> str:
     return say(
         "These groups have no rows to spare, so they have no standard errors: {keys}.",
@@ -133,7 +109,6 @@ def groups_without_df(details: Details) -> str:
     )
 
 
-@wording
 def groups_at_bound(details: Details) -> str:
     return say(
         "In these groups a parameter ended on its bound, so it has no standard error: {keys}.",
@@ -141,7 +116,6 @@ def groups_at_bound(details: Details) -> str:
     )
 
 
-@wording
 def through_origin(details: Details) -> str:
     label = say("With no intercept, R-squared is uncentred: do not compare it with that of a model that has one.")
     if details["worse_than_mean"]:
@@ -149,7 +123,6 @@ def through_origin(details: Details) -> str:
     return label
 
 
-@wording
 def prediction_needs_weight(details: Details) -> str:
     return say(
         "The interval for a new reading needs that reading's {kind} ('{source}'), and is left empty without it.",
@@ -158,6 +131,24 @@ def prediction_needs_weight(details: Details) -> str:
     )
 
 
-@wording
 def formula_assumed(details: Details) -> str:
     return say("With no formula given, '{response}' is fitted on '{predictor}', the two numeric columns.", **details)
+
+
+WORDINGS = by_code(
+    rows_dropped,
+    rows_excluded,
+    rows_filtered,
+    zero_weight,
+    time_scale,
+    aliased,
+    no_residual_df,
+    perfect_fit,
+    digits_lost,
+    squares_out_of_range,
+    groups_without_df,
+    groups_at_bound,
+    through_origin,
+    prediction_needs_weight,
+    formula_assumed,
+)

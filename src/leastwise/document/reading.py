@@ -3,59 +3,49 @@
 from leastwise.base.advice import reading
 from leastwise.base.records import Details
 from leastwise.base.text import listed, quoted, say
-from leastwise.document.findings import wording
+from leastwise.document.findings import by_code
 
 
-@wording
 def read_encoding(details: Details) -> str:
     return say("The file is read as {encoding}.", **details)
 
 
-@wording
 def read_separator(details: Details) -> str:
     names = {"semicolons": say("semicolons"), "tabs": say("tabs"), "spaces": say("spaces"), "bars": say("bars")}
     return say("The cells are separated by {name}.", name=names[details["name"]])
 
 
-@wording
 def read_sheet(details: Details) -> str:
     return say("Of {count} sheets, '{name}' is read. For another, give {how}.", **details, how=reading("sheet", "NAME"))
 
 
-@wording
 def read_titles(details: Details) -> str:
     return say("The table starts in line {line}; what stands above is left out.", **details)
 
 
-@wording
 def read_units(details: Details) -> str:
     return say("Line {line} is taken for units.", **details)
 
 
-@wording
 def units(details: Details) -> str:
     pairs = zip(details["columns"], details["units"], strict=True)
     return say("Units: {units}.", units=listed(say("{name} in {unit}", name=name, unit=unit) for name, unit in pairs))
 
 
-@wording
 def read_no_header(details: Details) -> str:
     return say("There is no header, so the columns are called {names}.", names=listed(details["names"]))
 
 
-@wording
 def read_sideways(details: Details) -> str:
     return say("The table lies on its side, so each of its columns is taken as a row.")
 
 
-@wording
 def read_replicates(details: Details) -> str:
     return say(
         "{columns} are taken as replicates of '{name}'.", columns=quoted(details["columns"]), name=details["name"]
     )
 
 
-@wording
 def read_skipped(details: Details) -> str:
     what = {
         "summary": say("totals or means"),
@@ -69,29 +59,24 @@ def read_skipped(details: Details) -> str:
     return say("Left out as {what}: line {lines}.", what=what, lines=listed(details["lines"], details["count"]))
 
 
-@wording
 def read_hidden(details: Details) -> str:
     lines = listed(details["lines"], details["count"])
     return say("Rows that the workbook hides or filters out are used like the others: line {lines}.", lines=lines)
 
 
-@wording
 def read_merged(details: Details) -> str:
     lines = listed(details["lines"], details["count"])
     return say("A merged cell counts for each of its rows that has a reading of its own: line {lines}.", lines=lines)
 
 
-@wording
 def read_unended(details: Details) -> str:
     return say("The last line has no line break. It has all its cells, so it is used; check that none was cut short.")
 
 
-@wording
 def read_as_missing(details: Details) -> str:
     return say("As asked, {marks} counts as missing.", marks=quoted(details["marks"]))
 
 
-@wording
 def read_cells(details: Details) -> str:
     values = {"columns": quoted(details["columns"]), "value": details["value"]}
     return {
@@ -107,3 +92,22 @@ def read_cells(details: Details) -> str:
             **values,
         ),
     }[details["kind"]]
+
+
+WORDINGS = by_code(
+    read_encoding,
+    read_separator,
+    read_sheet,
+    read_titles,
+    read_units,
+    units,
+    read_no_header,
+    read_sideways,
+    read_replicates,
+    read_skipped,
+    read_hidden,
+    read_merged,
+    read_unended,
+    read_as_missing,
+    read_cells,
+)

@@ -18,13 +18,11 @@ from leastwise.base.names import one_of
 from leastwise.base.records import Finding
 from leastwise.base.text import listed, say
 from leastwise.base.version import __version__
-from leastwise.document.blocks import Aside, Block, Equation, Facts, Figure, Grid, Heading, Notice, Paragraph
-from leastwise.document.findings import notices, sentence
+from leastwise.document.blocks import Aside, Block, Facts, Figure, Grid, Heading, Notice, Paragraph, Summary
 from leastwise.document.tables import rounded_grid
 from leastwise.tables.origin import Origin
 from leastwise.tables.writing import PathLike, check_outputs
 
-_ABOUT_DATA = ("read_", "rows_", "zero_weight", "units", "formula_assumed")
 _MOST_ROWS = 500
 
 
@@ -44,12 +42,13 @@ def language(name: str | None) -> Iterator[None]:
 class Contents:
     """`answers` are what was asked for beyond the fit itself."""
 
-    document: Sequence[Block]
+    summary: Summary
     coefficients: pl.DataFrame
     level: float
     figures: Sequence[Figure]
     verdict: Sequence[Block]
     findings: Sequence[Finding]
+    notices: Sequence[Notice]  # the findings, worded
     answers: Sequence[Block] = ()
     checks: Sequence[Block] = ()
     steps: Sequence[Block] = ()
@@ -57,36 +56,25 @@ class Contents:
 
     def blocks(self) -> list[Block]:
         """The answer first, then the evidence."""
-        rest = list(self.document)
-        # Of a straightened fit, the curve comes last, and is the answer.
-        last = max(index for index, block in enumerate(rest) if isinstance(block, Equation))
-        grid = next(index for index in range(last, len(rest)) if getattr(rest[index], "is_estimates", False))
-        heading = max(index for index in range(last) if isinstance(rest[index], Heading))
-        estimates = rest.pop(grid)
-        equation = rest.pop(last)
-        title = rest.pop(heading)
-        opening = [rest.pop(0)] if isinstance(rest[0], Paragraph) else []
-        said = {sentence(finding) for finding in self.findings if is_about_data(finding)}
-        verdict = [block for block in self.verdict if not (isinstance(block, Notice) and block.text in said)]
+        summary = self.summary
+        rest = [*(summary.derived_from or [Heading(say("The fit in detail"))]), *summary.details]
         blocks = [
-            *(title, *opening, equation, rounded_grid(self.coefficients, self.level)),
-            Aside(say("Full digits"), [estimates]),
+            Heading(summary.title),
+            *([Paragraph(summary.rows)] if summary.rows else []),
+            summary.equation,
+            rounded_grid(self.coefficients, self.level),
+            Aside(say("Full digits"), [summary.estimates]),
             *self.figures[:1],
-            *verdict,
+            *(block for block in self.verdict if not (isinstance(block, Notice) and block.is_about_data)),
             *self.answers,
-            *([] if isinstance(rest[0], Heading) else [Heading(say("The fit in detail"))]),
             *rest,
             *([Heading(say("Plots and checks"))] if self.figures[1:] else []),
             *self.figures[1:],
             *self.checks,
             *self.steps,
-            *closing(self.findings, self.source),
+            *closing(self.notices, self.source),
         ]
         return [shown for block in blocks for shown in _shortened(block)]
-
-
-def is_about_data(finding: Finding) -> bool:
-    return finding.code.startswith(_ABOUT_DATA) and finding.severity == "note"
 
 
 def source_of(formula: str, path: str | None) -> list[tuple[str, str]]:
@@ -98,10 +86,10 @@ def source_of(formula: str, path: str | None) -> list[tuple[str, str]]:
     return source
 
 
-def closing(findings: Sequence[Finding], source: Sequence[tuple[str, str]]) -> list[Block]:
+def closing(notices: Sequence[Notice], source: Sequence[tuple[str, str]]) -> list[Block]:
     return [
         Heading(say("The data, and how to reproduce this")),
-        *notices(filter(is_about_data, findings)),
+        *(notice for notice in notices if notice.is_about_data),
         Facts([*source, (say("Made with"), f"leastwise {__version__}")]),
     ]
 

@@ -32,7 +32,7 @@ def coefficient_grid(table: pl.DataFrame, df: float, level: float) -> Grid:
         ]
         for term, value, error, t, p, *limits in table.iter_rows()
     ]
-    return Grid(header, rows, is_estimates=True)
+    return Grid(header, rows)
 
 
 def limit_names(level: float) -> list[str]:

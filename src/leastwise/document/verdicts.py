@@ -6,7 +6,7 @@ from leastwise.base.advice import either, formula_text, option
 from leastwise.base.language import later
 from leastwise.base.records import Details
 from leastwise.base.text import listed, quoted, say
-from leastwise.document.findings import row_count, rows_named, wording
+from leastwise.document.findings import by_code, row_count, rows_named
 from leastwise.document.numbers import near_one, number, p_equals, rough_percent
 
 _MOST_EXCLUDED = 12
@@ -49,7 +49,6 @@ def _box_cox() -> str:
     return either("--box-cox", "fit.box_cox()")
 
 
-@wording
 def lack_of_fit(details: Details) -> str:
     evidence = say(
         "The model misses the means of the repeated readings by more than their scatter explains "
@@ -67,7 +66,6 @@ def lack_of_fit(details: Details) -> str:
     return _advised(details, evidence, advice)
 
 
-@wording
 def excess_scatter(details: Details) -> str:
     evidence = say(
         "The scatter is {ratio} times what the stated standard deviations allow (chi-squared {chi2} on {df} df, {p}).",
@@ -84,7 +82,6 @@ def excess_scatter(details: Details) -> str:
     return _advised(details, evidence, advice)
 
 
-@wording
 def curvature(details: Details) -> str:
     evidence = say(
         "The residuals bend with {along}: a curve takes up {share} of their sum of squares ({p}).",
@@ -105,7 +102,6 @@ def curvature(details: Details) -> str:
     return _advised(details, evidence, advice)
 
 
-@wording
 def unequal_variance(details: Details) -> str:
     template = {
         "grows": later(
@@ -128,7 +124,6 @@ def unequal_variance(details: Details) -> str:
     return _advised(details, evidence, advice, is_about_errors=True)
 
 
-@wording
 def non_normal(details: Details) -> str:
     evidence = say(
         "The residuals are not normal (skewness {skewness}, excess kurtosis {kurtosis}, {p}).",
@@ -146,7 +141,6 @@ def non_normal(details: Details) -> str:
     return _advised(details, evidence, advice, is_about_errors=True)
 
 
-@wording
 def autocorrelation(details: Details) -> str:
     evidence = say(
         "Neighbouring rows err alike (correlation {correlation}, Durbin-Watson {statistic}, {p}).",
@@ -174,7 +168,6 @@ def _without(details: Details) -> str:
     return say("compare the fit with {how}", how=option("exclude", sorted(details["rows"])))
 
 
-@wording
 def outlier(details: Details) -> str:
     if isinf(details["studentised"]):
         evidence = say("Every row fits exactly but {rows}.", rows=rows_named(details))
@@ -197,7 +190,6 @@ def outlier(details: Details) -> str:
     return _advised(details, evidence, advice)
 
 
-@wording
 def influential(details: Details) -> str:
     if details["leverage"] is None:
         return say(
@@ -215,7 +207,6 @@ def influential(details: Details) -> str:
     )
 
 
-@wording
 def collinearity(details: Details) -> str:
     evidence = say(
         "The other predictors nearly determine {terms} (VIF up to {vif}), which widens standard errors up to {factor} "
@@ -231,7 +222,6 @@ def collinearity(details: Details) -> str:
     return say("{evidence} {advice}", evidence=evidence, advice=advice) if details["matters"] else evidence
 
 
-@wording
 def few_rows(details: Details) -> str:
     return say(
         "With {rows} and {df} df left over, only a gross fault in the model could be seen. More rows would help.",
@@ -240,7 +230,6 @@ def few_rows(details: Details) -> str:
     )
 
 
-@wording
 def not_checked(details: Details) -> str:
     reasons = {
         "few_rows": say("too few rows"),
@@ -257,14 +246,12 @@ def not_checked(details: Details) -> str:
     return say("Not checked: {parts}.", parts="; ".join(parts))
 
 
-@wording
 def checked_on_sample(details: Details) -> str:
     return say(
         "Patterns were sought in a sample of {count:,} of the {n:,} rows; outliers and influence in all.", **details
     )
 
 
-@wording
 def robust_covariance(details: Details) -> str:
     if details["clusters"]:
         return say("Standard errors allow for {clusters:,} clusters of '{by}' ({kind}).", **details)
@@ -275,37 +262,54 @@ def robust_covariance(details: Details) -> str:
     return say("Standard errors allow for unequal scatter ({kind}).", **details)
 
 
-@wording
 def pure_error_covariance(details: Details) -> str:
     return say("Standard errors, tests and intervals rest on the pure error of repeated readings ({df} df).", **details)
 
 
-@wording
 def few_clusters(details: Details) -> str:
     return say("With only {clusters} clusters, cluster-robust intervals tend to be too narrow.", **details)
 
 
-@wording
 def variance_unknown(details: Details) -> str:
     if details["clustered"]:
         return say("What a single cluster decides, such as its own intercept, has no cluster-robust standard error.")
     return say("What a single row decides, such as a category that only it has, has no robust standard error.")
 
 
-@wording
 def down_weighted(details: Details) -> str:
     return say("Given less than half weight, as far from the fit: {rows}.", rows=rows_named(details))
 
 
-@wording
 def majority_exact(details: Details) -> str:
     return say("Most rows fit exactly, so the scale and the standard errors are 0, and the tests are undefined.")
 
 
-@wording
 def selected(details: Details) -> str:
     return say(
         "These terms were chosen from {count} by the same data, so the p-values are too small and the intervals too "
         "narrow. Confirm them on new data.",
         count=details["candidates"],
     )
+
+
+WORDINGS = by_code(
+    lack_of_fit,
+    excess_scatter,
+    curvature,
+    unequal_variance,
+    non_normal,
+    autocorrelation,
+    outlier,
+    influential,
+    collinearity,
+    few_rows,
+    not_checked,
+    checked_on_sample,
+    robust_covariance,
+    pure_error_covariance,
+    few_clusters,
+    variance_unknown,
+    down_weighted,
+    majority_exact,
+    selected,
+)

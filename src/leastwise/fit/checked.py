@@ -10,9 +10,10 @@ from leastwise.document.blocks import Aside, Block, Figure, Heading
 from leastwise.document.checks import diagnostics_section, verdict_section
 from leastwise.document.figures import check_figures
 from leastwise.document.report import Contents
+from leastwise.fit.findings import notices
 from leastwise.fit.fit import Findings
 from leastwise.fit.shown_fit import ShownFit
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference import influence, replicates
 from leastwise.inference.checks.review import Review, Subject, review
 from leastwise.inference.influence import Press
@@ -23,13 +24,13 @@ class CheckedFit(ShownFit):
     """A saved fit holds no rows, so it needs the `data` that it was fitted to."""
 
     @abstractmethod
-    def _subject_of(self, sample: Sample) -> Subject: ...
+    def _subject_of(self, frame: ModelFrame) -> Subject: ...
 
     def _subject(self, data: Any) -> Subject:
-        return self._subject_of(self._sample(data))
+        return self._subject_of(self._frame(data))
 
     def _can_check(self) -> bool:
-        return self._own_sample() is not None
+        return self._own_frame() is not None
 
     @abstractmethod
     def _influences(self) -> Floats:
@@ -49,23 +50,25 @@ class CheckedFit(ShownFit):
     def verdict(self) -> tuple[list[Block], Findings]:
         result = self._review(None)
         findings = [*self.findings, *result.findings()]
-        return verdict_section(result, findings), Findings(findings)
+        return verdict_section(result, notices(findings)), Findings(findings)
 
     def contents(self, steps: bool = False, checks: bool = True) -> Contents:
         contents = super().contents(steps, checks=False)
         if checks and self._can_check():
             result = self._review(None)
-            contents.findings = findings = [*self.findings, *result.findings()]
-            contents.verdict = verdict_section(result, findings)
+            findings = [*self.findings, *result.findings()]
+            contents.findings = findings
+            contents.notices = notices(findings)
+            contents.verdict = verdict_section(result, notices(findings))
             (title, *table) = diagnostics_section(result.table())
             contents.checks = [*contents.checks, Aside(title.text if isinstance(title, Heading) else "", table)]
         return contents
 
-    def _more_figures(self, sample: Sample) -> dict[str, Figure]:
+    def _more_figures(self, frame: ModelFrame) -> dict[str, Figure]:
         return dict(
             zip(
                 ("residuals", "order", "normal", "influence"),
-                check_figures(self._subject_of(sample).geometry),
+                check_figures(self._subject_of(frame).geometry),
                 strict=False,
             )
         )

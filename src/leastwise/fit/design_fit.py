@@ -14,7 +14,7 @@ from leastwise.fit.saving.stored import store
 from leastwise.fit.saving.stored_linear import restore_linear, store_linear
 from leastwise.fit.shown_fit import ShownFit
 from leastwise.formula.hypotheses import parse_hypothesis
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference import prediction, wald
 from leastwise.inference.inversion.response import Response
 from leastwise.inference.inversion.straight import straight_of
@@ -66,8 +66,8 @@ class DesignFit(ShownFit):
         parsed = parse_hypothesis(text, self.terms, self._model.design.terms)
         return wald.test_hypothesis(self._model, text, parsed, alternative, level)
 
-    def _predict(self, sample: Sample, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
-        return prediction.predict(self._model, sample, self._reach, deviations, level, simultaneous)
+    def _predict(self, frame: ModelFrame, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
+        return prediction.predict(self._model, frame, self._reach, deviations, level, simultaneous)
 
     def _response(self) -> Response:
         return self._as_function
@@ -81,24 +81,24 @@ class DesignFit(ShownFit):
         parts = (self._variables, model.moments.ranges, at, partial(_constant, sigma), self.df)
         return Response(*parts, model.options.weighting, undone, straight_of(model))
 
-    def _fitted(self, sample: Sample) -> Floats:
-        return rows.fitted_values(self._model, sample)
+    def _fitted(self, frame: ModelFrame) -> Floats:
+        return rows.fitted_values(self._model, frame)
 
-    def _residuals(self, sample: Sample) -> Floats:
-        return rows.residuals(self._model, sample)
+    def _residuals(self, frame: ModelFrame) -> Floats:
+        return rows.residuals(self._model, frame)
 
-    def _own_sample(self) -> Sample | None:
+    def _own_frame(self) -> ModelFrame | None:
         return None if self._rows is None else self._rows.verified()
 
-    def _joined(self, sample: Sample) -> Self | None:
-        moments = measure(sample, self._model.basis)
+    def _joined(self, frame: ModelFrame) -> Self | None:
+        moments = measure(frame, self._model.basis)
         if not moments.matches(self._model.moments, self._variables):
             return None
-        return self._with(_rows=Rows(sample, self._model.basis, moments), _reach=self._reach)
+        return self._with(_rows=Rows(frame, self._model.basis, moments), _reach=self._reach)
 
     @cached_property
     def _reach(self) -> float:
-        return inf if self._rows is None else prediction.farthest(self._model, self._rows.sample)
+        return inf if self._rows is None else prediction.farthest(self._model, self._rows.frame)
 
     def _stored(self) -> dict[str, Any]:
         return store_linear(self._model) | {"greatest_leverage": store(self._reach)}

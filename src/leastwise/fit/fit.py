@@ -10,9 +10,9 @@ from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
 from leastwise.base.records import Finding, TestResult
 from leastwise.base.text import say
-from leastwise.document.blocks import Block
-from leastwise.document.findings import notices, sentence
+from leastwise.document.blocks import Block, Summary
 from leastwise.document.terminal import as_text
+from leastwise.fit.findings import notices, sentence
 from leastwise.fit.plain import plain
 from leastwise.fit.saving.model_file import write_model
 from leastwise.formula.hypotheses import parse_hypothesis, parse_quantity
@@ -73,7 +73,7 @@ class Fit(Immutable, ABC):
         """A record of `n`, `df_residual`, `rss`, `sigma`, `r_squared`, `aic` and more."""
 
     @abstractmethod
-    def document(self) -> list[Block]:
+    def document(self) -> Summary:
         """What `print` shows, but for the findings."""
 
     @abstractmethod

@@ -10,10 +10,10 @@ from leastwise.base.names import one_of
 from leastwise.base.text import say
 from leastwise.document.blocks import Block, Figure, Heading, Paragraph
 from leastwise.document.figures import fit_figure, observed_figure, residual_figure, units_of
-from leastwise.document.findings import notices
 from leastwise.document.report import Contents, hash_of, language, rendered_report, source_of
+from leastwise.fit.findings import notices
 from leastwise.fit.table_fit import TableFit
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.tables.writing import PathLike, write_bytes
 
 
@@ -26,8 +26,8 @@ class ShownFit(TableFit):
         ['fit', 'residuals']
         """
         fit = self if data is None else self.with_data(data)
-        sample = fit._own_sample()
-        return {"fit": fit._main_figure(sample), **(fit._more_figures(sample) if sample else {})}
+        frame = fit._own_frame()
+        return {"fit": fit._main_figure(frame), **(fit._more_figures(frame) if frame else {})}
 
     def plot(self, which: str = "fit", ax: Any = None, *, data: Any = None, lang: str | None = None) -> Any:
         """A matplotlib figure, drawn on `ax` if that is given. `which` is a name from `figures()`.
@@ -39,7 +39,7 @@ class ShownFit(TableFit):
 
         with language(lang):
             if which == "fit" and data is None:
-                return plot(self._main_figure(self._own_sample()), ax)
+                return plot(self._main_figure(self._own_frame()), ax)
             found = self.figures(data)
             return plot(found[one_of("plot", which, list(found))], ax)
 
@@ -63,38 +63,38 @@ class ShownFit(TableFit):
 
     def contents(self, steps: bool = False, checks: bool = True) -> Contents:
         """What a report is made from."""
-        sample = self._own_sample()
-        verdict, findings = self.verdict() if checks and sample else ([*notices(self.findings)], self.findings)
-        shown = list(self.figures().values()) if sample or len(self.predictors) == 1 else []
-        contents = Contents(self.document(), self.coefficients, self.level, shown, verdict, findings)
+        frame = self._own_frame()
+        verdict, findings = self.verdict() if checks and frame else ([*notices(self.findings)], self.findings)
+        shown = list(self.figures().values()) if frame or len(self.predictors) == 1 else []
+        contents = Contents(self.document(), self.coefficients, self.level, shown, verdict, findings, notices(findings))
         contents.steps = self.steps() if steps else ()
         contents.source = source_of(self.formula, self._path)
-        if sample and sample.typical is not None:
+        if frame and frame.typical is not None:
             contents.checks = [
                 Paragraph(
                     say(
                         "The figures show a sample of {count:,} rows, with every row that stands out.",
-                        count=sample.count,
+                        count=frame.count,
                     )
                 )
             ]
-        elif sample and say("Input") not in dict(contents.source):
-            contents.source.append((say("SHA-256 of the values used"), hash_of(list(sample.inputs()))))
+        elif frame and say("Input") not in dict(contents.source):
+            contents.source.append((say("SHA-256 of the values used"), hash_of(list(frame.inputs()))))
         return contents
 
     def _repr_html_(self) -> str:
         from leastwise.document.html import as_fragment
 
-        shown = [self._main_figure(sample)] if (sample := self._own_sample()) else []
+        shown = [self._main_figure(frame)] if (frame := self._own_frame()) else []
         return as_fragment([*self.document(), *shown, *notices(self.findings)])
 
-    def _main_figure(self, sample: Sample | None) -> Figure:
+    def _main_figure(self, frame: ModelFrame | None) -> Figure:
         units = units_of(self.findings)
         with suppress(UnavailableError):
-            return fit_figure(self._response(), sample, self.level, units)
-        sample = sample or self._sample(None)
-        observed = np.asarray(sample.inputs()[len(self._variables) - 1], np.float64)
-        return observed_figure(self._fitted(sample), observed, self.response, units)
+            return fit_figure(self._response(), frame, self.level, units)
+        frame = frame or self._frame(None)
+        observed = np.asarray(frame.inputs()[len(self._variables) - 1], np.float64)
+        return observed_figure(self._fitted(frame), observed, self.response, units)
 
-    def _more_figures(self, sample: Sample) -> dict[str, Figure]:
-        return {"residuals": residual_figure(self._fitted(sample), self._residuals(sample), say("Residual"))}
+    def _more_figures(self, frame: ModelFrame) -> dict[str, Figure]:
+        return {"residuals": residual_figure(self._fitted(frame), self._residuals(frame), say("Residual"))}

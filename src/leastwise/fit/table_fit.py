@@ -13,7 +13,7 @@ from leastwise.fit.fit import Fit
 from leastwise.fit.of_columns import OfColumns
 from leastwise.formula.tree import render
 from leastwise.frame.building import replay
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.new_rows import new_rows
 from leastwise.frame.row_options import Weighting, given_again
 from leastwise.inference.distributions import check_level
@@ -31,21 +31,21 @@ class TableFit(OfColumns, Fit):
         """The fitted equation, with enough digits to reproduce the fitted values."""
 
     @abstractmethod
-    def _predict(self, sample: Sample, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame: ...
+    def _predict(self, frame: ModelFrame, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame: ...
 
     @abstractmethod
     def _response(self) -> Response:
         """The fit as a function of its one predictor."""
 
     @abstractmethod
-    def _fitted(self, sample: Sample) -> Floats: ...
+    def _fitted(self, frame: ModelFrame) -> Floats: ...
 
     @abstractmethod
-    def _own_sample(self) -> Sample | None:
+    def _own_frame(self) -> ModelFrame | None:
         """The rows that were fitted, if they are held."""
 
     @abstractmethod
-    def _joined(self, sample: Sample) -> Self | None:
+    def _joined(self, frame: ModelFrame) -> Self | None:
         """The fit with these rows; None if they are not those that it was fitted to."""
 
     @property
@@ -84,8 +84,8 @@ class TableFit(OfColumns, Fit):
         """
         level = self.level if level is None else check_level(level)
         table = open_table(new, self.predictors)
-        sample, deviations = new_rows(table, self._variables[:-1], self._weighting, weights, sd)
-        return self._predict(sample, deviations / np.sqrt(check_readings(readings)), level, bool(simultaneous))
+        frame, deviations = new_rows(table, self._variables[:-1], self._weighting, weights, sd)
+        return self._predict(frame, deviations / np.sqrt(check_readings(readings)), level, bool(simultaneous))
 
     def invert(
         self,
@@ -140,7 +140,7 @@ class TableFit(OfColumns, Fit):
         >>> linear(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8], exclude=[2]).row_numbers()
         array([1, 3, 4])
         """
-        return self._sample(data).row_numbers()
+        return self._frame(data).row_numbers()
 
     def fitted(self, data: Any = None) -> Floats:
         """The fitted values, on the scale of the formula's left side.
@@ -148,7 +148,7 @@ class TableFit(OfColumns, Fit):
         >>> linear(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).fitted().round(2)
         array([3.09, 5.03, 6.97, 8.91])
         """
-        return self._fitted(self._sample(data))
+        return self._fitted(self._frame(data))
 
     def residuals(self, data: Any = None) -> Floats:
         """The response less its fitted value, unweighted.
@@ -156,10 +156,10 @@ class TableFit(OfColumns, Fit):
         >>> linear(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).residuals().round(2)
         array([ 0.01, -0.13,  0.23, -0.11])
         """
-        return self._residuals(self._sample(data))
+        return self._residuals(self._frame(data))
 
-    def _residuals(self, sample: Sample) -> Floats:
-        return sample.inputs()[len(self._variables) - 1] - self._fitted(sample)
+    def _residuals(self, frame: ModelFrame) -> Floats:
+        return frame.inputs()[len(self._variables) - 1] - self._fitted(frame)
 
     def with_data(self, data: Any, **arrays: Any) -> Self:
         """A saved fit, joined again to the data it came from. Any option that was an array must be passed again.
@@ -178,11 +178,11 @@ class TableFit(OfColumns, Fit):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"equation": self.equation}
 
-    def _sample(self, data: Any) -> Sample:
-        sample = (self if data is None else self.with_data(data))._own_sample()
-        if sample is None:
+    def _frame(self, data: Any) -> ModelFrame:
+        frame = (self if data is None else self.with_data(data))._own_frame()
+        if frame is None:
             raise UnavailableError("This fit holds no rows. Pass the data that it was fitted to, as data=.")
-        return sample
+        return frame
 
 
 def _given(response: Response, weights: Any, sd: Any, count: int) -> Floats | None:

@@ -15,7 +15,7 @@ from leastwise.formula.functions import SECONDS_IN
 from leastwise.formula.terms import Formula
 from leastwise.formula.tree import Apply, Name, Node, Text, is_call, names, render, walk
 from leastwise.frame import levels
-from leastwise.frame.model_frame import Sample, readers_of
+from leastwise.frame.model_frame import ModelFrame, readers_of
 from leastwise.frame.row_options import NO_OPTIONS, RowOptions
 from leastwise.frame.screening import Screen
 from leastwise.tables.frames import MOST_COPIED, Matrix
@@ -37,7 +37,7 @@ def draw(
     screen: bool = True,
     categories: frozenset[str] | None = None,
     completed: Mapping[Node, Node] | None = None,
-) -> Sample:
+) -> ModelFrame:
     """The sample for a new fit. Without `screen`, a table of plain numbers is taken on trust.
 
     `categories` are the predictors to be read as text; by default, those with codes such as 007. `completed` has
@@ -48,7 +48,7 @@ def draw(
         raise DataError("The data have no rows.")
     needed = formula.columns
     if isinstance(table, Matrix) and not screen and options is NO_OPTIONS and formula.plain_columns == table.names:
-        return Sample(
+        return ModelFrame(
             None, table.length, numeric_variables(formula), table.matrix, options, None, False, True, (), None
         )
     wanted = needed
@@ -67,7 +67,7 @@ def draw(
     ):
         trusted = numeric_variables(formula)
         readers = readers_of(trusted, {}, options.weighting, columns, False)
-        return Sample(
+        return ModelFrame(
             columns, table.length, trusted, readers, options, None, False, owned, tuple(findings), table.lines
         )
     sieve = Screen(table, columns)
@@ -77,7 +77,7 @@ def draw(
         options = replace(options, weighting=weighting)
         sieve.weigh(weighting, frozen=False)
     if is_batch and not sieve.keep.any():
-        return Sample(
+        return ModelFrame(
             columns, table.length, (), [], options, sieve.keep, True, owned, (*findings, *sieve.findings), None
         )
     sieve.require_rows()
@@ -96,7 +96,7 @@ def draw(
     findings += [*sieve.findings, *time_findings(variables)]
     readers = readers_of(variables, codes, weighting, columns, False)
     keep = None if sieve.keep.all() else sieve.keep
-    return Sample(
+    return ModelFrame(
         columns, table.length, tuple(variables), readers, options, keep, True, owned, tuple(findings), table.lines
     )
 
@@ -107,16 +107,16 @@ def draw_numbers(
     options: RowOptions,
     arrays: Mapping[str, Column],
     assumptions: tuple[Finding, ...] = (),
-) -> Sample:
+) -> ModelFrame:
     """A screened sample of numeric variables that has its own copy of them, for fits that pass over it many times."""
-    sample = draw(table, formula, options, arrays, bool(options.weight_nodes), frozenset())
-    if not sample.screened and not all(np.isfinite(values).all() for values in sample.inputs()):
-        sample = draw(table, formula, options, arrays, True, frozenset())
-    for variable in sample.variables:
+    frame = draw(table, formula, options, arrays, bool(options.weight_nodes), frozenset())
+    if not frame.screened and not all(np.isfinite(values).all() for values in frame.inputs()):
+        frame = draw(table, formula, options, arrays, True, frozenset())
+    for variable in frame.variables:
         if variable.levels:
-            raise not_numbers(sample.columns[names(variable.node)[0]], formula.text)
-    sample.findings = assumptions + sample.findings
-    return sample.held()
+            raise not_numbers(frame.columns[names(variable.node)[0]], formula.text)
+    frame.findings = assumptions + frame.findings
+    return frame.held()
 
 
 def replay(
@@ -126,7 +126,7 @@ def replay(
     arrays: Mapping[str, Column],
     hold: bool = False,
     lenient: bool = False,
-) -> Sample:
+) -> ModelFrame:
     """The variables of an earlier fit, read from another table.
 
     With `hold`, the sample may be kept for later. With `lenient`, rows with impossible weights are left out.
@@ -154,7 +154,9 @@ def replay(
     readers = readers_of(variables, codes, options.weighting, columns, True)
     keep = None if sieve.keep.all() else sieve.keep
     findings = (*table.findings(list(headers.values())), *sieve.findings)
-    return Sample(columns, table.length, tuple(variables), readers, options, keep, True, owned, findings, table.lines)
+    return ModelFrame(
+        columns, table.length, tuple(variables), readers, options, keep, True, owned, findings, table.lines
+    )
 
 
 def _own(table: Table, columns: dict[str, Column], arrays: Mapping[str, Column]) -> tuple[dict[str, Column], bool]:

@@ -24,7 +24,7 @@ _PROBE_ROWS = 64
 
 
 @dataclass(eq=False)
-class Sample:
+class ModelFrame:
     """`variables` ends with the response, if there is one. `keep` marks the rows used; None means all.
 
     If it is not `screened`, it may yet hold NaN, infinities or bad weights, which a first pass will show. Rows picked
@@ -93,7 +93,7 @@ class Sample:
         indices = first if self.keep is None else self.indices()[first]
         return row_details(indices, len(positions), self.lines, self.numbers)
 
-    def only(self, indices: Ints) -> Sample:
+    def only(self, indices: Ints) -> ModelFrame:
         """A copy of some of the rows used, given their indices in the table."""
         columns = {name: column.only(indices) for name, column in self.columns.items()}
         codes = {index: self.readers[index][indices] for index, one in enumerate(self.variables) if one.levels}  # type: ignore[index]
@@ -102,13 +102,15 @@ class Sample:
         numbers = indices + 1 if self.numbers is None else self.numbers[indices]
         notes = about_columns(self.findings)
         options = replace(self.options, exclude=()) if self.options.exclude else self.options
-        return Sample(columns, len(indices), self.variables, readers, options, None, True, True, notes, lines, numbers)
+        return ModelFrame(
+            columns, len(indices), self.variables, readers, options, None, True, True, notes, lines, numbers
+        )
 
     def extra(self, node: Node) -> Floats:
         """The values of one of the options' `extras`."""
         return self.kept(Bound(node, self.columns)(ALL))
 
-    def held(self) -> Sample:
+    def held(self) -> ModelFrame:
         """With its own copy of the columns, which must all be numbers."""
         if self.owned:
             return self
@@ -146,9 +148,9 @@ def about_columns(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(one for one in findings if one.code in ("time_scale", "units", "read_cells"))
 
 
-def made_up(variables: Sequence[Variable], values: Sequence[Floats]) -> Sample:
+def made_up(variables: Sequence[Variable], values: Sequence[Floats]) -> ModelFrame:
     """Rows that come from no table, at which to evaluate a fit."""
-    return Sample(None, len(values[0]), tuple(variables), list(values), NO_OPTIONS, None, True, True, (), None)
+    return ModelFrame(None, len(values[0]), tuple(variables), list(values), NO_OPTIONS, None, True, True, (), None)
 
 
 def readers_of(

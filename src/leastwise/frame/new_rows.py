@@ -12,7 +12,7 @@ from leastwise.base.names import match
 from leastwise.formula.design import Variable
 from leastwise.formula.tree import names
 from leastwise.frame.building import replay
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import NO_OPTIONS, RowOptions, Weighting, row_options
 from leastwise.tables.table import Table
 
@@ -24,9 +24,9 @@ def new_rows(
     weights: Any,
     sd: Any,
     required: tuple[str, ...] = (),
-) -> tuple[Sample, Floats]:
+) -> tuple[ModelFrame, Floats]:
     """The sample, and for each kept row its standard deviation relative to a reading of weight 1 (NaN if unknown)."""
-    sample = replay(table, variables, RowOptions(required=required) if required else NO_OPTIONS, {})
+    frame = replay(table, variables, RowOptions(required=required) if required else NO_OPTIONS, {})
     options, arrays = row_options(table, weights, sd)
     given = options.weighting
     if given and given.kind != (fitted.kind if fitted else "weights"):
@@ -36,11 +36,11 @@ def new_rows(
             wanted=fitted.kind if fitted else "weights",
         )
     if given is None and fitted is None:
-        return sample, np.ones(1)
+        return frame, np.ones(1)
     if given is None and fitted and all(match(name, table.names) for name in names(fitted.node)):
         given = fitted
     deviations = _deviations(table, given, arrays, given is fitted) if given else np.full(table.length, np.nan)
-    return sample, sample.kept(deviations)
+    return frame, frame.kept(deviations)
 
 
 def _deviations(table: Table, weighting: Weighting, arrays: dict[str, Column], inherited: bool) -> Floats:

@@ -11,7 +11,7 @@ import polars as pl
 from leastwise.base.arrays import Array, Floats, Ints, Wide
 from leastwise.formula.tree import Name
 from leastwise.frame.levels import distinct
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.kernels import routes
 from leastwise.solve.linear_model import LinearModel
 from leastwise.solve.rows import fitted_combination
@@ -69,7 +69,7 @@ class Pieces(Protocol):
 class Geometry:
     """`read` gives the piece for some rows of the table. Root weights are multiplied by `2 ** weight_exponent`."""
 
-    sample: Sample
+    frame: ModelFrame
     sums: Sums
     read: Callable[[slice], Piece]
     is_weighted: bool
@@ -85,7 +85,7 @@ class Geometry:
             return work(piece)
 
         # Pieces this small stay in the cache through several NumPy steps.
-        return self.sample.over_pieces(of_rows, 4 * self.sums.rank + 16)
+        return self.frame.over_pieces(of_rows, 4 * self.sums.rank + 16)
 
     def fold[Result](self, work: Callable[[Piece], Result], merge: Callable[[Result, Result], Result]) -> Result:
         return reduce(merge, self.over(work))
@@ -95,14 +95,14 @@ class Geometry:
 
     @cached_property
     def _clusters(self) -> Clusters | None:
-        if (name := self.sample.options.cluster) is None:
+        if (name := self.frame.options.cluster) is None:
             return None
-        codes, labels = distinct(Name(name), self.sample.columns)
-        return Clusters(self.sample.kept(codes), pl.Series(labels, dtype=pl.String).hash().to_numpy().view(np.int64))
+        codes, labels = distinct(Name(name), self.frame.columns)
+        return Clusters(self.frame.kept(codes), pl.Series(labels, dtype=pl.String).hash().to_numpy().view(np.int64))
 
     def gather(self, work: Callable[[Piece], list[Floats]], count: int) -> Floats:
         """`work` gives vectors and matrices with a column for each row; they are collected in so many rows."""
-        out = np.empty((count, self.sample.count))
+        out = np.empty((count, self.frame.count))
 
         def fill(piece: Piece) -> None:
             np.concatenate(np.atleast_2d(*work(piece), np.empty((0, len(piece.residuals)))), out=out[:, piece.span])
@@ -122,7 +122,7 @@ class Geometry:
         return piece
 
 
-def linear_geometry(model: LinearModel, sample: Sample) -> Geometry:
+def linear_geometry(model: LinearModel, frame: ModelFrame) -> Geometry:
     solution = model.solution
     basis = model.basis
     recipe = basis.recipe(weighted=False)
@@ -133,10 +133,10 @@ def linear_geometry(model: LinearModel, sample: Sample) -> Geometry:
     first: Wide = routes.widen(np.eye(recipe.size)) if is_mild else units
     residual = solution.remainders[:, -1:] * (solution.squares[-1] > 0)
     transform = np.concatenate([first, fitted_combination(model), residual], axis=1)
-    compiled = routes.worth_compiling_pass(sample.count, int(np.count_nonzero(transform[0])))
+    compiled = routes.worth_compiling_pass(frame.count, int(np.count_nonzero(transform[0])))
 
     def read(rows: slice) -> Piece:
-        inputs = sample.inputs(rows)
+        inputs = frame.inputs(rows)
         values = routes.combine(inputs, recipe, transform, compiled)
         directions = units[0] @ values[:-2] if is_mild else values[:-2]
         residuals = values[-1]
@@ -146,4 +146,4 @@ def linear_geometry(model: LinearModel, sample: Sample) -> Geometry:
             residuals *= roots
         return Piece(directions, residuals, np.ldexp(values[-2], solution.response_exponent), roots)
 
-    return Geometry(sample, model.sums, read, basis.weighted, basis.weight_exponent)
+    return Geometry(frame, model.sums, read, basis.weighted, basis.weight_exponent)

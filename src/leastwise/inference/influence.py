@@ -78,7 +78,7 @@ def influence_table(geometry: Geometry, terms: Sequence[str], influences: Floats
 
     names = [*_COLUMNS.split(), *(f"dfbetas_{term}" for term in terms)]
     columns = dict(zip(names, geometry.gather(measures, len(names)), strict=True))
-    return result_table(row=geometry.sample.row_numbers(), **columns)
+    return result_table(row=geometry.frame.row_numbers(), **columns)
 
 
 def press_part(piece: Piece) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from leastwise.base.arrays import Floats, Inputs, Mask, Wide
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.intervals import PREDICTED, as_prediction_table, fill_predictions, interval_margins, outside
 from leastwise.kernels import routes
 from leastwise.solve.linear_model import LinearModel
@@ -32,20 +32,20 @@ def without_response(inputs: Inputs, count: int, length: int) -> Inputs:
     return [*inputs[:count], np.broadcast_to(0.0, len(inputs[0]) if len(inputs) else length)]
 
 
-def point_predictions(model: LinearModel, sample: Sample) -> Floats:
+def point_predictions(model: LinearModel, frame: ModelFrame) -> Floats:
     """With no uncertainty, and with 0 for an aliased coefficient."""
     recipe = model.basis.recipe(weighted=False)
     transform = fitted_combination(model)
     count = len(model.design.variables)
 
     def work(inputs: Inputs, compiled: bool) -> Floats:
-        return routes.combine(without_response(inputs, count, sample.count), recipe, transform, compiled)[0]
+        return routes.combine(without_response(inputs, count, frame.count), recipe, transform, compiled)[0]
 
-    return np.ldexp(np.concatenate(over_rows(sample, work, transform)), model.solution.response_exponent)
+    return np.ldexp(np.concatenate(over_rows(frame, work, transform)), model.solution.response_exponent)
 
 
 def _over_evaluations[Result](
-    model: LinearModel, sample: Sample, work: Callable[[Evaluation, slice], Result]
+    model: LinearModel, frame: ModelFrame, work: Callable[[Evaluation, slice], Result]
 ) -> list[Result]:
     """`work` is given each piece's evaluation, and its place among the rows kept."""
     solution = model.solution
@@ -56,10 +56,10 @@ def _over_evaluations[Result](
     spread = model.spread
     tolerances = _alias_tolerances(model)[:, None] if aliased else None
     numeric = [index for index, variable in enumerate(model.design.variables) if not variable.levels]
-    compiled = routes.worth_compiling_pass(sample.count, int(np.count_nonzero(transform[0])))
+    compiled = routes.worth_compiling_pass(frame.count, int(np.count_nonzero(transform[0])))
 
     def evaluate(rows: slice, span: slice) -> Result:
-        inputs = without_response(sample.inputs(rows) if count else [], count, span.stop - span.start)
+        inputs = without_response(frame.inputs(rows) if count else [], count, span.stop - span.start)
         values = routes.combine(inputs, recipe, transform, compiled)
         estimable = np.ones(values.shape[1], bool)
         leftovers = np.abs(values[aliased])
@@ -74,7 +74,7 @@ def _over_evaluations[Result](
         return work(Evaluation(values[-1], errors, leverage, beyond, estimable), span)
 
     # Pieces this small stay in the cache through the NumPy steps.
-    return list(sample.over_pieces(evaluate, 4 * transform.shape[2] + 16))
+    return list(frame.over_pieces(evaluate, 4 * transform.shape[2] + 16))
 
 
 def _alias_tolerances(model: LinearModel) -> Floats:
@@ -84,16 +84,16 @@ def _alias_tolerances(model: LinearModel) -> Floats:
     return rows @ (64 * model.basis.noises(norms, np.maximum(model.roundings, 2.0**-52)) + 1e-9 * norms)
 
 
-def farthest(model: LinearModel, sample: Sample) -> float:
+def farthest(model: LinearModel, frame: ModelFrame) -> float:
     """The greatest leverage of a fitted row, beyond which a new row lies outside the data's convex hull.
 
     Infinite where that test would add nothing, or where curved terms would make it unsound.
     """
     design = model.design
     is_curved = any(power > 1 for term in design.terms for power in design.powers(term).values())
-    if is_curved or not 2 <= len(design.variables) <= len(design.predictors) or not sample.owned:
+    if is_curved or not 2 <= len(design.variables) <= len(design.predictors) or not frame.owned:
         return inf
-    return float(max(_over_evaluations(model, sample, lambda rows, _: rows.leverage.max(initial=0.0))))
+    return float(max(_over_evaluations(model, frame, lambda rows, _: rows.leverage.max(initial=0.0))))
 
 
 def _unscaled(model: LinearModel, rows: Evaluation) -> tuple[Floats, Floats]:
@@ -103,19 +103,19 @@ def _unscaled(model: LinearModel, rows: Evaluation) -> tuple[Floats, Floats]:
     return fit, errors
 
 
-def mean_at(model: LinearModel, sample: Sample) -> tuple[Floats, Floats]:
+def mean_at(model: LinearModel, frame: ModelFrame) -> tuple[Floats, Floats]:
     """The fit and its standard error."""
-    fit, errors = np.hstack(_over_evaluations(model, sample, lambda rows, _: _unscaled(model, rows)))
+    fit, errors = np.hstack(_over_evaluations(model, frame, lambda rows, _: _unscaled(model, rows)))
     return fit, errors
 
 
 def predict(
-    model: LinearModel, sample: Sample, reach: float, deviations: Floats, level: float, simultaneous: bool
+    model: LinearModel, frame: ModelFrame, reach: float, deviations: Floats, level: float, simultaneous: bool
 ) -> pl.DataFrame:
     """`deviations` has each new reading's standard deviation relative to one of weight 1; NaN where it is unknown."""
     scatter = np.ldexp(model.spread.sigma, model.sums.exponent) * deviations
-    values = np.empty((len(PREDICTED), sample.count))
-    extrapolated = np.empty(sample.count, bool)
+    values = np.empty((len(PREDICTED), frame.count))
+    extrapolated = np.empty(frame.count, bool)
 
     def fill(rows: Evaluation, span: slice) -> None:
         fit, errors = _unscaled(model, rows)
@@ -124,5 +124,5 @@ def predict(
         fill_predictions(values[:, span], fit, errors, margins, model.inverse)
         extrapolated[span] = rows.outside | ~rows.estimable | (rows.leverage > reach * (1 + 1e-9))
 
-    _over_evaluations(model, sample, fill)
-    return as_prediction_table(values, extrapolated, sample.keep)
+    _over_evaluations(model, frame, fill)
+    return as_prediction_table(values, extrapolated, frame.keep)

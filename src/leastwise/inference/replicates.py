@@ -11,7 +11,7 @@ from leastwise.base.columns import ALL
 from leastwise.base.errors import UnavailableError
 from leastwise.base.records import TestResult
 from leastwise.base.text import say
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.anova import Source, source_table
 from leastwise.inference.distributions import ratio
 from leastwise.inference.geometry import Geometry
@@ -64,8 +64,8 @@ def first_of_setting(columns: Sequence[Array], length: int) -> Ints | None:
     return first if (first[rows] != rows).any() else None
 
 
-def replicates_in(sample: Sample, predictors: Sequence[str]) -> Ints | None:
-    return first_of_setting([sample.kept(sample.columns[name].values[ALL]) for name in predictors], sample.count)
+def replicates_in(frame: ModelFrame, predictors: Sequence[str]) -> Ints | None:
+    return first_of_setting([frame.kept(frame.columns[name].values[ALL]) for name in predictors], frame.count)
 
 
 def split(first: Ints, residuals: Floats, roots: Floats | None) -> Split:
@@ -82,7 +82,7 @@ def split(first: Ints, residuals: Floats, roots: Floats | None) -> Split:
 
 
 def split_of(geometry: Geometry, predictors: Sequence[str]) -> Split:
-    first = replicates_in(geometry.sample, predictors)
+    first = replicates_in(geometry.frame, predictors)
     if first is None:
         raise UnavailableError("No setting of the predictors is repeated, so there is no estimate of pure error.")
     if not geometry.is_weighted:

@@ -19,7 +19,7 @@ from leastwise.base.arrays import Array, Floats, Ints, Mask, Wide
 from leastwise.base.errors import DataError, OptionError
 from leastwise.base.names import one_of
 from leastwise.base.records import Finding, note, warning
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import RowOptions
 from leastwise.inference.geometry import Piece, Pieces, linear_geometry
 from leastwise.inference.replicates import split_of
@@ -60,11 +60,11 @@ def request_of(model: LinearModel) -> Request | None:
     return Request(spread.kind, spread.lags, model.options.cluster) if spread.kind in _KINDS[1:] else None
 
 
-def with_covariance(model: LinearModel, rows: Sample | Pieces, request: Request | None) -> LinearModel:
+def with_covariance(model: LinearModel, rows: ModelFrame | Pieces, request: Request | None) -> LinearModel:
     """An exact fit has no scatter, of any kind."""
     if request is None or not model.sums.residual:
         return model
-    geometry = linear_geometry(model, rows) if isinstance(rows, Sample) else rows
+    geometry = linear_geometry(model, rows) if isinstance(rows, ModelFrame) else rows
     spread, findings = estimate(request, geometry, model.design.predictors, model.solution.kept)
     return replace(model, spread=spread, findings=(*model.findings, *findings))
 

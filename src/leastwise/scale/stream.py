@@ -11,7 +11,7 @@ import polars as pl
 from leastwise.base.arrays import Array, Ints, Wide
 from leastwise.base.columns import Column
 from leastwise.frame.building import replay
-from leastwise.frame.model_frame import Sample, about_columns
+from leastwise.frame.model_frame import ModelFrame, about_columns
 from leastwise.frame.row_options import excluded_rows
 from leastwise.inference.checks.rows import unusual
 from leastwise.inference.geometry import Geometry, Piece, linear_geometry
@@ -61,9 +61,9 @@ class _Picked(NamedTuple):
         return _Picked(self.length + other.length, [*self.parts, *later])  # type: ignore[list-item]
 
 
-def _on_batch(digest: Digest, work: Callable[[Sample, Table], Any], batch: Table) -> tuple[Moments | None, Any]:
-    sample = replay(batch, variables_of(digest.basis), within_batch(digest.options, batch), {})
-    return measure(sample, digest.basis) if sample.count else None, work(sample, batch)
+def _on_batch(digest: Digest, work: Callable[[ModelFrame, Table], Any], batch: Table) -> tuple[Moments | None, Any]:
+    frame = replay(batch, variables_of(digest.basis), within_batch(digest.options, batch), {})
+    return measure(frame, digest.basis) if frame.count else None, work(frame, batch)
 
 
 def _both(merge: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
@@ -91,14 +91,14 @@ class Stream:
     has_lines: bool
 
     def fold[Result](
-        self, work: Callable[[Sample, Table], Any], merge: Any, finish: Any = lambda result: result
+        self, work: Callable[[ModelFrame, Table], Any], merge: Any, finish: Any = lambda result: result
     ) -> Any:
         digest = self.digest
         return self.passes.fold(
             partial(_on_batch, digest, work), partial(_both, merge), partial(_finished, digest, finish)
         )
 
-    def map[Result](self, work: Callable[[Sample, Table], Result]) -> Iterator[Result]:
+    def map[Result](self, work: Callable[[ModelFrame, Table], Result]) -> Iterator[Result]:
         total = None
         for moments, result in self.passes.map(partial(_on_batch, self.digest, work)):
             total = total.merge(moments) if total and moments else total or moments
@@ -107,17 +107,17 @@ class Stream:
 
     def remeasure(self, transform: Wide) -> Wide:
         basis = self.digest.basis
-        return self.fold(lambda sample, _: measure(sample, basis, transform).gram if sample.count else None, wide_sum)
+        return self.fold(lambda frame, _: measure(frame, basis, transform).gram if frame.count else None, wide_sum)
 
-    def whole(self) -> Sample:
+    def whole(self) -> ModelFrame:
         """All the rows, in memory."""
         digest = self.digest
-        sample = replay(self.passes.source(), variables_of(digest.basis), digest.options, {}, hold=True)
-        _verify(digest, measure(sample, digest.basis))
-        return sample
+        frame = replay(self.passes.source(), variables_of(digest.basis), digest.options, {}, hold=True)
+        _verify(digest, measure(frame, digest.basis))
+        return frame
 
     def with_some(
-        self, pick: Callable[[Sample, Table], tuple[Ints, Array | None]], use: Callable[[Sample, Any], Any]
+        self, pick: Callable[[ModelFrame, Table], tuple[Ints, Array | None]], use: Callable[[ModelFrame, Any], Any]
     ) -> Any:
         """`pick` gives indices in a batch, and perhaps a mark for each.
 
@@ -126,11 +126,11 @@ class Stream:
         digest = self.digest
         has_lines = self.has_lines
 
-        def work(sample: Sample, batch: Table) -> _Picked:
-            if not sample.count:
+        def work(frame: ModelFrame, batch: Table) -> _Picked:
+            if not frame.count:
                 return _Picked(batch.length, [])
-            indices, marks = pick(sample, batch)
-            some = sample.only(indices)
+            indices, marks = pick(frame, batch)
+            some = frame.only(indices)
             return _Picked(batch.length, [(dict(some.columns), indices + 1, some.lines, marks)])  # type: ignore[list-item]
 
         def finish(picked: _Picked) -> Any:
@@ -140,43 +140,41 @@ class Stream:
                 sum(map(len, numbers)),
                 np.concatenate(lines) if has_lines and lines[0] is not None else None,
             )
-            sample = replay(
-                table, variables_of(digest.basis), replace(digest.options, where=None, exclude=()), {}, True
-            )
-            sample = replace(sample, numbers=np.concatenate(numbers), findings=about_columns(digest.findings))
-            return use(sample, None if marks[0] is None else np.concatenate(marks))
+            frame = replay(table, variables_of(digest.basis), replace(digest.options, where=None, exclude=()), {}, True)
+            frame = replace(frame, numbers=np.concatenate(numbers), findings=about_columns(digest.findings))
+            return use(frame, None if marks[0] is None else np.concatenate(marks))
 
         return self.fold(work, _Picked.then, finish)
 
-    def with_sample(self, model: LinearModel, use: Callable[[Sample], Any]) -> Any:
+    def with_sample(self, model: LinearModel, use: Callable[[ModelFrame], Any]) -> Any:
         """A run of neighbouring rows from each batch, and every row that could be an outlier or influential."""
         sums = model.sums
         share = max(SAMPLE_CELLS // (sums.rank + 4), 20 * sums.rank) / sums.n
 
-        def pick(sample: Sample, batch: Table) -> tuple[Ints, Array | None]:
+        def pick(frame: ModelFrame, batch: Table) -> tuple[Ints, Array | None]:
             if share >= 1:
-                return sample.indices(), None
-            length = int(np.ceil(share * sample.count))
-            first = int(np.random.default_rng(batch.start).integers(sample.count - length + 1))
-            pieces = linear_geometry(model, sample).over(
+                return frame.indices(), None
+            length = int(np.ceil(share * frame.count))
+            first = int(np.random.default_rng(batch.start).integers(frame.count - length + 1))
+            pieces = linear_geometry(model, frame).over(
                 lambda piece: unusual(piece, sums.n, sums.rank, sums.residual)[0]
             )
             positions = np.union1d(
                 np.arange(first, first + length), np.hstack([[], *(pieces if sums.residual else ())])
             )
-            return sample.indices()[positions.astype(int)], (first <= positions) & (positions < first + length)
+            return frame.indices()[positions.astype(int)], (first <= positions) & (positions < first + length)
 
-        return self.with_some(pick, lambda sample, marks: use(replace(sample, typical=marks)))
+        return self.with_some(pick, lambda frame, marks: use(replace(frame, typical=marks)))
 
-    def with_groups(self, keys: pl.DataFrame, chosen: Ints, use: Callable[[Sample, Array], Any]) -> Any:
+    def with_groups(self, keys: pl.DataFrame, chosen: Ints, use: Callable[[ModelFrame, Array], Any]) -> Any:
         """The rows of some groups, and the group of each."""
         directory = Directory(keys[chosen])
         as_text = self.passes.as_text
 
-        def pick(sample: Sample, batch: Table) -> tuple[Ints, Array | None]:
+        def pick(frame: ModelFrame, batch: Table) -> tuple[Ints, Array | None]:
             own = keyed(batch, directory.names, as_text)
-            codes = np.append(directory.find(own.table), -1)[sample.kept(own.codes)]
-            return sample.indices()[codes >= 0], chosen[codes[codes >= 0]]
+            codes = np.append(directory.find(own.table), -1)[frame.kept(own.codes)]
+            return frame.indices()[codes >= 0], chosen[codes[codes >= 0]]
 
         return self.with_some(pick, use)
 
@@ -191,14 +189,14 @@ class StreamPieces:
 
     def over[Result](self, work: Callable[[Piece], Result]) -> Iterator[Result]:
         for results in self._stream.map(
-            lambda sample, _: [*linear_geometry(self._model, sample).over(work)] if sample.count else []
+            lambda frame, _: [*linear_geometry(self._model, frame).over(work)] if frame.count else []
         ):
             yield from results
 
     def fold[Result](self, work: Callable[[Piece], Result], merge: Callable[[Result, Result], Result]) -> Result:
         model = self._model
         return self._stream.fold(
-            lambda sample, _: linear_geometry(model, sample).fold(work, merge) if sample.count else None, merge
+            lambda frame, _: linear_geometry(model, frame).fold(work, merge) if frame.count else None, merge
         )
 
     def held(self) -> Geometry:

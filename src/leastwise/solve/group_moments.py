@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from leastwise.base.arrays import Array, Floats, Inputs, Ints, Wide
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.kernels import routes
 from leastwise.kernels.blocks import LOAD
 from leastwise.kernels.routes import Recipe
@@ -134,18 +134,18 @@ def members(codes: Array, chosen: Ints) -> Iterator[tuple[int, Ints]]:
             yield index, positions[order[starts[index] : starts[index + 1]]]
 
 
-def measure_groups(sample: Sample, basis: Basis, keys: Keys) -> GroupMoments:
+def measure_groups(frame: ModelFrame, basis: Basis, keys: Keys) -> GroupMoments:
     recipe = basis.recipe(weighted=True)
     inputs = basis.rescale.shape[1]
     result = GroupMoments.empty(keys.table, recipe.size, inputs)
     count = keys.table.height
     pairs = recipe.size * (recipe.size + 1) / 2
-    compiled = routes.worth_compiling(count * recipe.size * 3, sample.count * pairs)
-    is_scattered = compiled and (recipe.size < 6 or sample.count * pairs < _WORTH_SORTING * count)
-    for start in range(0, sample.length, _SLICE_ROWS):
+    compiled = routes.worth_compiling(count * recipe.size * 3, frame.count * pairs)
+    is_scattered = compiled and (recipe.size < 6 or frame.count * pairs < _WORTH_SORTING * count)
+    for start in range(0, frame.length, _SLICE_ROWS):
         rows = slice(start, start + _SLICE_ROWS)
-        values = sample.inputs(rows)
-        codes = keys.codes[rows] if sample.keep is None else keys.codes[rows][sample.keep[rows]]
+        values = frame.inputs(rows)
+        codes = keys.codes[rows] if frame.keep is None else keys.codes[rows][frame.keep[rows]]
         if not len(codes):
             continue
         if is_scattered:

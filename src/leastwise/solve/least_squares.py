@@ -16,7 +16,7 @@ from leastwise.formula.design import Design, Variable, build_design, numeric_des
 from leastwise.formula.terms import Formula
 from leastwise.formula.tree import Name, Node, names
 from leastwise.frame.building import draw
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import RowOptions
 from leastwise.solve.basis import Basis, layout_of
 from leastwise.solve.elimination import Problem, Remeasure, Solution, solve
@@ -38,18 +38,18 @@ def measure_table(
     arrays: Mapping[str, Column],
     categories: frozenset[str] | None = None,
     completed: Mapping[Node, Node] | None = None,
-) -> tuple[Sample, Rows | None]:
+) -> tuple[ModelFrame, Rows | None]:
     """Plain numbers are first tried as they are: looking for gaps would take as long as the fit.
 
     Only a batch can be without rows.
     """
     for screen in (False, True):
-        sample = draw(table, formula, options, arrays, screen, categories, completed)
-        if not sample.variables:
-            return sample, None
-        design = build_design(formula, sample.variables) if sample.screened else numeric_design(formula)
-        if measured := first_pass(sample, layout_of(design)):
-            return sample, Rows(sample, *measured)
+        frame = draw(table, formula, options, arrays, screen, categories, completed)
+        if not frame.variables:
+            return frame, None
+        design = build_design(formula, frame.variables) if frame.screened else numeric_design(formula)
+        if measured := first_pass(frame, layout_of(design)):
+            return frame, Rows(frame, *measured)
     raise AssertionError("a screened sample is always measured")
 
 
@@ -79,12 +79,12 @@ class Digest:
 
 
 def digest_of(rows: Rows) -> Digest:
-    sample = rows.sample
-    return Digest(rows.basis, rows.moments, sample.roundings(), sample.options, undo_response(sample), sample.findings)
+    frame = rows.frame
+    return Digest(rows.basis, rows.moments, frame.roundings(), frame.options, undo_response(frame), frame.findings)
 
 
 def fit_rows(rows: Rows, level: float) -> LinearModel:
-    return fit_digest(digest_of(rows), level, lambda transform: measure(rows.sample, rows.basis, transform).gram)
+    return fit_digest(digest_of(rows), level, lambda transform: measure(rows.frame, rows.basis, transform).gram)
 
 
 def fit_digest(digest: Digest, level: float, remeasure: Remeasure | None = None) -> LinearModel:
@@ -178,16 +178,16 @@ def _through_origin(solution: Solution, with_constant: Solution) -> Finding:
     return (warning if is_worse else note)("through_origin", worse_than_mean=is_worse)
 
 
-def undo_response(sample: Sample) -> Node | None:
+def undo_response(frame: ModelFrame) -> Node | None:
     """The inverse of the response's transform, if it gives back the data (a square does not, for negative y)."""
-    response = sample.variables[-1].node
+    response = frame.variables[-1].node
     if isinstance(response, Name):
         return None
     undo = inverse(response, Name("f"))
     sources = names(response)
-    if undo is None or sample.columns[sources[0]].kind != "number":
+    if undo is None or frame.columns[sources[0]].kind != "number":
         return None
-    values = sample.kept(sample.columns[sources[0]].numbers())
+    values = frame.kept(frame.columns[sources[0]].numbers())
     ends = np.array([values.min(), values.max()])
     back = evaluate(undo, lambda _: evaluate(response, lambda _: ends))
     return undo if np.allclose(back, ends, rtol=1e-6, atol=1e-6 * np.abs(ends).max()) else None

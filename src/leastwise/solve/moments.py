@@ -11,7 +11,7 @@ from leastwise.base.arrays import Floats, Inputs, Wide
 from leastwise.formula.design import Variable
 from leastwise.formula.functions import SECONDS_IN
 from leastwise.formula.tree import is_call, walk
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.kernels import routes
 from leastwise.kernels.threads import over_pieces
 from leastwise.solve.basis import Basis, Layout, choose_basis, plain_basis
@@ -56,24 +56,24 @@ class Moments:
             return self.count == other.count and bool((difference <= tolerance).all())
 
 
-def over_rows[Result](sample: Sample, work: Callable[[Inputs, bool], Result], transform: Wide) -> list[Result]:
+def over_rows[Result](frame: ModelFrame, work: Callable[[Inputs, bool], Result], transform: Wide) -> list[Result]:
     """Run `work` on each piece's inputs, telling it whether to compile. `transform` is what it applies."""
-    compiled = routes.worth_compiling_pass(sample.count, int(np.count_nonzero(transform[0])))
-    return list(over_pieces(lambda rows: work(sample.inputs(rows), compiled), sample.length, transform.shape[2]))
+    compiled = routes.worth_compiling_pass(frame.count, int(np.count_nonzero(transform[0])))
+    return list(over_pieces(lambda rows: work(frame.inputs(rows), compiled), frame.length, transform.shape[2]))
 
 
-def measure(sample: Sample, basis: Basis, transform: Wide = routes.NO_TRANSFORM) -> Moments:
+def measure(frame: ModelFrame, basis: Basis, transform: Wide = routes.NO_TRANSFORM) -> Moments:
     """With a `transform`, the cross-products are those of its combinations of the internal columns."""
     recipe = basis.recipe(weighted=True)
     # Borrowed rows are verified later by their checksums, which only one route can reproduce.
     compiled = (
-        not sample.owned
-        or routes.worth_compiling_products(sample.count, recipe.size)
-        or (transform.size > 0 and routes.worth_compiling_pass(sample.count, int(np.count_nonzero(transform[0]))))
+        not frame.owned
+        or routes.worth_compiling_products(frame.count, recipe.size)
+        or (transform.size > 0 and routes.worth_compiling_pass(frame.count, int(np.count_nonzero(transform[0]))))
     )
 
     def of_piece(rows: slice) -> Moments:
-        inputs = sample.inputs(rows)
+        inputs = frame.inputs(rows)
         gram, surveys = routes.cross_products(inputs, recipe, transform, compiled)
         log_weight = 0.0
         if basis.weighted:
@@ -81,28 +81,28 @@ def measure(sample: Sample, basis: Basis, transform: Wide = routes.NO_TRANSFORM)
                 log_weight = 2 * float(np.log(inputs[-1]).sum())
         return Moments(len(inputs[0]), gram, surveys[:2], log_weight, surveys[2])
 
-    return reduce(Moments.merge, over_pieces(of_piece, sample.length, recipe.size))
+    return reduce(Moments.merge, over_pieces(of_piece, frame.length, recipe.size))
 
 
-def first_pass(sample: Sample, layout: Layout) -> tuple[Basis, Moments] | None:
+def first_pass(frame: ModelFrame, layout: Layout) -> tuple[Basis, Moments] | None:
     """Choose a basis that suits the rows, and measure them. None if they turn out to need screening."""
     centres = None
-    if sample.length <= _QUICK_ROWS and max(layout.degrees) == 1:
-        basis = plain_basis(layout, sample.options.weighting is not None)
+    if frame.length <= _QUICK_ROWS and max(layout.degrees) == 1:
+        basis = plain_basis(layout, frame.options.weighting is not None)
     else:
-        centres, ranges = _look_ahead(sample)
+        centres, ranges = _look_ahead(frame)
         if not np.isfinite(ranges).all():
             return None
         basis = choose_basis(layout, centres, ranges)
-    moments = measure(sample, basis)
-    if not sample.screened and not isfinite(sum(moments.norms.tolist()) + moments.log_weight):
+    moments = measure(frame, basis)
+    if not frame.screened and not isfinite(sum(moments.norms.tolist()) + moments.log_weight):
         return None
     if basis.suits(moments.ranges):
         return basis, moments
-    basis = choose_basis(layout, centres or _look_ahead(sample)[0], moments.ranges)
-    return basis, measure(sample, basis)
+    basis = choose_basis(layout, centres or _look_ahead(frame)[0], moments.ranges)
+    return basis, measure(frame, basis)
 
 
-def _look_ahead(sample: Sample) -> tuple[list[float], Floats]:
-    values = np.sort(np.array(sample.inputs(sample.probe), np.float64))
+def _look_ahead(frame: ModelFrame) -> tuple[list[float], Floats]:
+    values = np.sort(np.array(frame.inputs(frame.probe), np.float64))
     return values[:, values.shape[1] // 2].tolist(), values[:, [0, -1]].T

@@ -6,7 +6,7 @@ import numpy as np
 
 from leastwise.base.arrays import Floats, Inputs, Wide
 from leastwise.base.errors import DataError
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.kernels import routes
 from leastwise.solve.basis import Basis
 from leastwise.solve.elimination import Problem
@@ -18,16 +18,16 @@ from leastwise.solve.moments import Moments, measure, over_rows
 class Rows:
     """A sample, with the moments that it had when it was fitted."""
 
-    sample: Sample
+    frame: ModelFrame
     basis: Basis
     moments: Moments
 
-    def verified(self) -> Sample:
-        if not self.sample.owned:
-            now = measure(self.sample, self.basis)
+    def verified(self) -> ModelFrame:
+        if not self.frame.owned:
+            now = measure(self.frame, self.basis)
             if not (now.matches(self.moments) and np.array_equal(now.checksums, self.moments.checksums, True)):
                 raise changed_data()
-        return self.sample
+        return self.frame
 
 
 def changed_data() -> DataError:
@@ -50,7 +50,7 @@ def fitted_combination(model: LinearModel) -> Wide:
     return routes.product(model.solution.effects, model.solution.remainders[:, :-1])
 
 
-def project(sample: Sample, basis: Basis, transform: Wide, weighted: bool = False) -> Floats:
+def project(frame: ModelFrame, basis: Basis, transform: Wide, weighted: bool = False) -> Floats:
     """Combinations of the internal columns, for every kept row."""
     recipe = basis.recipe(weighted)
     transform = np.ascontiguousarray(transform)
@@ -58,16 +58,16 @@ def project(sample: Sample, basis: Basis, transform: Wide, weighted: bool = Fals
     def work(inputs: Inputs, compiled: bool) -> Floats:
         return routes.combine(inputs, recipe, transform, compiled)
 
-    parts = over_rows(sample, work, transform)
+    parts = over_rows(frame, work, transform)
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
 
-def fitted_values(model: LinearModel, sample: Sample) -> Floats:
-    return np.ldexp(project(sample, model.basis, fitted_combination(model))[0], model.solution.response_exponent)
+def fitted_values(model: LinearModel, frame: ModelFrame) -> Floats:
+    return np.ldexp(project(frame, model.basis, fitted_combination(model))[0], model.solution.response_exponent)
 
 
-def residuals(model: LinearModel, sample: Sample) -> Floats:
+def residuals(model: LinearModel, frame: ModelFrame) -> Floats:
     if model.solution.squares[-1] == 0:
-        return np.zeros(sample.count)
-    scaled = project(sample, model.basis, model.solution.remainders[:, -1:])[0]
+        return np.zeros(frame.count)
+    scaled = project(frame, model.basis, model.solution.remainders[:, -1:])[0]
     return np.ldexp(scaled, model.solution.response_exponent)

@@ -14,9 +14,9 @@ from leastwise.base.errors import GroupError, UnavailableError
 from leastwise.base.names import find_column, one_of
 from leastwise.base.records import Finding, warning
 from leastwise.document.blocks import Block, Figure
-from leastwise.document.findings import notices
-from leastwise.document.report import closing, is_about_data, language, rendered_report, source_of
+from leastwise.document.report import closing, language, rendered_report, source_of
 from leastwise.document.terminal import as_text
+from leastwise.fit.findings import is_about_data, notices
 from leastwise.fit.fit import Findings, Immutable, with_messages
 from leastwise.fit.groups import presentation as wording
 from leastwise.fit.groups.results import OK, STATUSES, GroupResults
@@ -26,7 +26,7 @@ from leastwise.fit.plain import plain
 from leastwise.fit.saving.model_file import write_model
 from leastwise.fit.saving.stored_groups import store_keys
 from leastwise.formula.tree import names
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.new_rows import new_rows
 from leastwise.inference.distributions import check_level
 from leastwise.inference.intervals import check_readings, coefficient_table
@@ -69,7 +69,7 @@ class GroupFits(OfColumns, Immutable, ABC):
         """The fields of `Statistics`, for all the groups."""
 
     @abstractmethod
-    def _predict(self, sample: Sample, codes: Array, deviations: Floats, level: float) -> pl.DataFrame: ...
+    def _predict(self, frame: ModelFrame, codes: Array, deviations: Floats, level: float) -> pl.DataFrame: ...
 
     @abstractmethod
     def _stored(self) -> dict[str, Any]: ...
@@ -214,14 +214,14 @@ class GroupFits(OfColumns, Immutable, ABC):
         by = [find_column(name, table.names) for name in self.by]
         keys = keyed(table, by, frozenset(by).difference(names(*(one.node for one in self._variables))))
         required = tuple(by) * keys.has_gaps
-        sample, deviations = new_rows(table, self._variables[:-1], self._options.weighting, weights, sd, required)
-        own = sample.kept(keys.codes)
+        frame, deviations = new_rows(table, self._variables[:-1], self._options.weighting, weights, sd, required)
+        own = frame.kept(keys.codes)
         codes = self._directory.find(keys.table)[own]
         if (codes < 0).any():
             first = int(codes.argmin())
             key = wording.key_texts(keys.table[int(own[first])])[0]
-            raise GroupError("In {place}: there is no group '{key}'.", place=sample.place(first), key=key)
-        return self._predict(sample, codes, deviations / np.sqrt(check_readings(readings)), level)
+            raise GroupError("In {place}: there is no group '{key}'.", place=frame.place(first), key=key)
+        return self._predict(frame, codes, deviations / np.sqrt(check_readings(readings)), level)
 
     def to_dict(self) -> dict[str, Any]:
         """The results as plain values, as `--json` prints them."""
@@ -277,7 +277,7 @@ class GroupFits(OfColumns, Immutable, ABC):
     def report_blocks(self) -> list[Block]:
         title, size, *rest = self.document(100, figures=True)
         remarks = notices(one for one in self.findings if not is_about_data(one))
-        return [title, size, *remarks, *rest, *closing(self.findings, source_of(self.formula, self._path))]
+        return [title, size, *remarks, *rest, *closing(notices(self.findings), source_of(self.formula, self._path))]
 
     def report(self, path: PathLike, lang: str | None = None) -> None:
         """Write a report as .html, .docx or .md: the spread of the estimates, and the groups that stand out."""

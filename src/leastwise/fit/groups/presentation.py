@@ -10,7 +10,7 @@ from leastwise.base.arrays import Floats
 from leastwise.base.records import Details
 from leastwise.base.text import listed, quoted, say
 from leastwise.document.blocks import Block, Figure, Grid, Heading, Paragraph, Series
-from leastwise.document.findings import row_count, wording
+from leastwise.document.findings import by_code, row_count
 from leastwise.document.numbers import number, percent, resolved, with_uncertainty
 from leastwise.document.tables import term_name
 from leastwise.fit.groups.results import STATUSES, GroupResults
@@ -142,7 +142,6 @@ def spread_figures(keys: pl.DataFrame, results: GroupResults, odd: pl.DataFrame,
     return figures
 
 
-@wording
 def groups_not_fitted(details: Details) -> str:
     return say(
         "Not every coefficient could be found ({status}) in {count:,} of the groups: {keys}.",
@@ -152,10 +151,12 @@ def groups_not_fitted(details: Details) -> str:
     )
 
 
-@wording
 def own_origins(details: Details) -> str:
     return say(
         "In {count:,} of the groups '{name}' is far from 0, and is counted from its least value there. The column "
         "'origin' of the statistics has that value.",
         **details,
     )
+
+
+WORDINGS = by_code(groups_not_fitted, own_origins)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.base.records import Details, Finding
-from leastwise.document.findings import sentence
+from leastwise.fit.findings import sentence
 from leastwise.fit.saving.stored_values import (
     LARGEST,
     MOST_EXPONENT,

@@ -134,32 +134,32 @@ def _refitted(piece: Piece) -> Piece:
 
 def collect(geometry: Geometry, next_powers: Mapping[int, int], ranges: Floats) -> Evidence:
     """`next_powers` has an entry for each variable that is a number."""
-    sample = geometry.sample
-    count = len(geometry.sample.variables)
+    frame = geometry.frame
+    count = len(geometry.frame.variables)
     rank = geometry.sums.rank
     room = max(MOST_CELLS // (rank + 4), 20 * rank)
     positions = None
-    if sample.typical is not None:
-        positions = np.flatnonzero(sample.typical)
+    if frame.typical is not None:
+        positions = np.flatnonzero(frame.typical)
         rows = _refitted(geometry.whole().only(positions))
-        inputs = [v[positions] for v in sample.inputs()[:count]]
-    elif sample.count <= room:
+        inputs = [v[positions] for v in frame.inputs()[:count]]
+    elif frame.count <= room:
         rows = geometry.whole()
-        inputs = list(sample.inputs()[:count])
+        inputs = list(frame.inputs()[:count])
     else:
-        length = room * sample.length // (sample.count * _RUNS)
-        cuts = [slice(start, start + length) for start in np.linspace(0, sample.length - length, _RUNS, dtype=int)]
+        length = room * frame.length // (frame.count * _RUNS)
+        cuts = [slice(start, start + length) for start in np.linspace(0, frame.length - length, _RUNS, dtype=int)]
         parts = [geometry.read(cut) for cut in cuts]
         joined = [
             None if getattr(parts[0], name) is None else np.hstack([getattr(part, name) for part in parts])
             for name in ("directions", "residuals", "fitted", "roots")
         ]
         rows = _refitted(Piece(*joined))  # type: ignore[arg-type]
-        inputs = [np.concatenate(values) for values in zip(*(sample.inputs(cut)[:count] for cut in cuts), strict=True)]
-        chosen = np.zeros(sample.length, bool)
+        inputs = [np.concatenate(values) for values in zip(*(frame.inputs(cut)[:count] for cut in cuts), strict=True)]
+        chosen = np.zeros(frame.length, bool)
         for cut in cuts:
             chosen[cut] = True
-        positions = np.flatnonzero(sample.kept(chosen))
+        positions = np.flatnonzero(frame.kept(chosen))
     predictors = [
         Predictor(
             variable.label,
@@ -168,6 +168,6 @@ def collect(geometry: Geometry, next_powers: Mapping[int, int], ranges: Floats) 
             tuple(ranges[:, index]),
             variable.spelt(power or 1),
         )
-        for index, (variable, values) in enumerate(zip(sample.variables[:-1], inputs, strict=False))
+        for index, (variable, values) in enumerate(zip(frame.variables[:-1], inputs, strict=False))
     ]
     return Evidence(rows, predictors, inputs[-1], geometry.sums.centred, positions)

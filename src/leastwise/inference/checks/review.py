@@ -72,7 +72,7 @@ class Review:
 @np.errstate(under="ignore")  # a tiny chance may well be 0, whatever the calling program has set
 def review(subject: Subject, shapiro_wilk: bool = False) -> Review:
     sums = subject.geometry.sums
-    sample = subject.geometry.sample
+    frame = subject.geometry.frame
     df = sums.n - sums.rank
     if not sums.residual:
         reason = "perfect_fit" if df else "few_rows"
@@ -90,13 +90,13 @@ def review(subject: Subject, shapiro_wilk: bool = False) -> Review:
         suspects = Suspects.among(subject.geometry.over(lambda piece: unusual(piece, *totals)), *totals)
     if df < LEAST_DF:
         outcomes += [Outcome(code, skipped="few_rows") for code in _PATTERNS]
-        return Review(outcomes, remarks + influential(suspects, suspects.positions[:0], sample))
+        return Review(outcomes, remarks + influential(suspects, suspects.positions[:0], frame))
     outliers = suspects.outliers()
     bend = check_curvature(evidence)
     spread = check_variance(evidence)
     shape = check_normality(evidence, shapiro_wilk)
     serial = check_autocorrelation(evidence)
-    wild = outlier_outcome(suspects, outliers, sample)
+    wild = outlier_outcome(suspects, outliers, frame)
     if sum(one.is_found for one in (outcomes[0], bend, spread, shape, serial, wild)) > 1:
         _separate(evidence, suspects.positions[outliers], bend, spread, shape, serial, wild)
         if outcomes[0].warns and serial.is_found and serial.details["sorted_by"]:
@@ -109,12 +109,12 @@ def review(subject: Subject, shapiro_wilk: bool = False) -> Review:
     for one in (spread, serial):
         one.allowed_for = subject.covariance.startswith(_ALLOWED_FOR_BY[one.code])
     named = suspects.positions[outliers if wild.is_found else outliers[:0]]
-    return Review([*outcomes, bend, spread, shape, serial, wild], remarks + influential(suspects, named, sample))
+    return Review([*outcomes, bend, spread, shape, serial, wild], remarks + influential(suspects, named, frame))
 
 
 def _replicates(subject: Subject, evidence: Evidence) -> Ints | None:
-    sample = subject.geometry.sample
-    columns = [sample.kept(sample.columns[name].values[ALL]) for name in subject.predictors]
+    frame = subject.geometry.frame
+    columns = [frame.kept(frame.columns[name].values[ALL]) for name in subject.predictors]
     if evidence.positions is not None:
         columns = [values[evidence.positions] for values in columns]
     return first_of_setting(columns, evidence.n)

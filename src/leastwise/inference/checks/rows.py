@@ -7,7 +7,7 @@ import numpy as np
 
 from leastwise.base.arrays import Floats, Ints
 from leastwise.base.records import Finding, note, warning
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.checks.limits import ALPHA, HIGH_COOK, HIGH_LEVERAGE, LEAST_OUTLIER_SHARE
 from leastwise.inference.checks.outcome import Outcome, Trial
 from leastwise.inference.distributions import t_p_value
@@ -50,28 +50,28 @@ def unusual(piece: Piece, n: int, rank: int, rss: float) -> Floats:
     return np.array([found + piece.start, piece.residuals[found], leverage[found]])
 
 
-def outlier_outcome(suspects: Suspects, found: Ints, sample: Sample) -> Outcome:
+def outlier_outcome(suspects: Suspects, found: Ints, frame: ModelFrame) -> Outcome:
     rows = suspects.deletion
     worst = found[0] if len(found) else np.nanargmax(np.abs(rows.standardised))
     statistic = float(rows.studentised[worst])
     p_value = float(suspects.p_values()[worst])
     share = float(np.sum(rows.standardised[found] ** 2) / rows.df)
     matters = share > LEAST_OUTLIER_SHARE or bool((rows.cooks_distance[found] > HIGH_COOK / 2).any())
-    details = {**sample.named(suspects.positions[found]), "studentised": statistic, "share": min(share, 1.0)}
+    details = {**frame.named(suspects.positions[found]), "studentised": statistic, "share": min(share, 1.0)}
     return Outcome("outlier", [Trial("Bonferroni", statistic, p_value, rows.df - 1)], p_value, matters, details)
 
 
-def influential(suspects: Suspects, outliers: Ints, sample: Sample) -> list[Finding]:
+def influential(suspects: Suspects, outliers: Ints, frame: ModelFrame) -> list[Finding]:
     """Influence alone is a note: in a small, correct model some row is often influential."""
     rows = suspects.deletion
     findings = []
     decisive = rows.leverage > HIGH_LEVERAGE
     if decisive.any():
-        named = sample.named(suspects.positions[decisive])
+        named = frame.named(suspects.positions[decisive])
         findings.append(warning("influential", **named, leverage=float(rows.leverage.max()), cooks_distance=None))
     pulling = (rows.cooks_distance > HIGH_COOK) & ~decisive & ~np.isin(suspects.positions, outliers)
     if pulling.any():
         distance = float(rows.cooks_distance[pulling].max())
-        named = sample.named(suspects.positions[pulling])
+        named = frame.named(suspects.positions[pulling])
         findings.append(note("influential", **named, leverage=None, cooks_distance=distance))
     return findings

@@ -13,7 +13,7 @@ from leastwise.formula.calculus import evaluate, inverse
 from leastwise.formula.design import Variable
 from leastwise.formula.functions import SECONDS_IN
 from leastwise.formula.tree import Name, Node, is_call, names, walk
-from leastwise.frame.model_frame import Sample, made_up
+from leastwise.frame.model_frame import ModelFrame, made_up
 from leastwise.frame.row_options import Weighting
 from leastwise.inference.inversion.straight import Straight
 from leastwise.kernels.roots import find_roots
@@ -27,7 +27,7 @@ class Response:
 
     variables: tuple[Variable, ...]
     ranges: Floats
-    evaluate: Callable[[Sample], tuple[Floats, Floats]]
+    evaluate: Callable[[ModelFrame], tuple[Floats, Floats]]
     scatter: Callable[[Floats], Floats | float]
     df: float
     weighting: Weighting | None

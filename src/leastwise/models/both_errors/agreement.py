@@ -39,7 +39,7 @@ def differences(pairs: Pairs, relative: bool) -> tuple[Floats, Floats]:
     """Each pair's mean, and its difference."""
     means = pairs.x / 2 + pairs.y / 2
     if relative and not (means > 0).all():
-        place = pairs.sample.place(int(np.argmax(means <= 0)))
+        place = pairs.frame.place(int(np.argmax(means <= 0)))
         raise DataError("Relative differences need a mean above 0, which {place} lacks.", place=place)
     return means, 100 * (pairs.y - pairs.x) / means if relative else pairs.y - pairs.x
 

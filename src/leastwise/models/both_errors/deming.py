@@ -166,7 +166,7 @@ def _start_relative(pairs: Pairs, relative: _Relative, start: Floats, interval: 
     if interval == "analytic":
         raise OptionError("With relative errors there is no analytic interval. Use the jackknife or the bootstrap.")
     if (bad := (pairs.x <= 0) | (pairs.y <= 0)).any():
-        place = pairs.sample.place(int(bad.argmax()))
+        place = pairs.frame.place(int(bad.argmax()))
         raise DataError("Relative errors need x and y above 0, but one is not in {place}.", place=place)
     line = relative.with_counts(start, np.ones((1, pairs.n)))[:, 0]
     if np.isnan(line).any():

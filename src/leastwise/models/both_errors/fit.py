@@ -11,14 +11,14 @@ import polars as pl
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
 from leastwise.base.records import Finding, TestResult
-from leastwise.document.blocks import Block, Figure
+from leastwise.document.blocks import Figure, Summary
 from leastwise.document.figures import bland_altman_figure, with_identity
 from leastwise.document.report import Contents
 from leastwise.fit.saving import stored
 from leastwise.fit.shown_fit import ShownFit
 from leastwise.formula.design import INTERCEPT, Variable
 from leastwise.formula.tree import Node
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import RowOptions, Weighting
 from leastwise.inference.delta import lengths
 from leastwise.inference.distributions import check_level, ratio, t_p_value
@@ -31,8 +31,8 @@ from leastwise.models.both_errors.line import Line, LineStatistics, Pairs, root_
 from leastwise.models.both_errors.presentation import (
     agreement_section,
     bland_altman_section,
-    line_document,
     line_equation,
+    line_summary,
 )
 from leastwise.models.both_errors.replicates import averaged, has_replicates
 from leastwise.models.both_errors.summary import coefficient_limits, limits_at, line_statistics, scatter_about
@@ -163,15 +163,15 @@ class LineFit(ShownFit):
             raise UnavailableError("This method has no model of the errors, so it does not estimate the true points.")
         x = york.true_x(line, pairs) if self.method == "york" else deming.true_x(line, pairs.x, pairs.y)
         return result_table(
-            row=pairs.sample.row_numbers(), x=pairs.x.copy(), y=pairs.y.copy(), true_x=x, true_y=line.at(x)
+            row=pairs.frame.row_numbers(), x=pairs.x.copy(), y=pairs.y.copy(), true_x=x, true_y=line.at(x)
         )
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"method": self.method}
 
-    def document(self) -> list[Block]:
+    def document(self) -> Summary:
         equation = line_equation(self._line, self._variables[0], self._ranges)
-        return line_document(self.formula, self.response, equation, self._line, self.coefficients, self.statistics)
+        return line_summary(self.formula, self.response, equation, self._line, self.coefficients, self.statistics)
 
     def contents(self, steps: bool = False, checks: bool = True) -> Contents:
         contents = super().contents(steps, checks)
@@ -179,15 +179,15 @@ class LineFit(ShownFit):
         contents.answers = [*agreement_section(self.agreement(), self.level), *limits]
         return contents
 
-    def _main_figure(self, sample: Sample | None) -> Figure:
-        return with_identity(super()._main_figure(sample))
+    def _main_figure(self, frame: ModelFrame | None) -> Figure:
+        return with_identity(super()._main_figure(frame))
 
-    def _more_figures(self, sample: Sample) -> dict[str, Figure]:
+    def _more_figures(self, frame: ModelFrame) -> dict[str, Figure]:
         relative = self._plots_percent
         figure = bland_altman_figure(
             *agreement.differences(self._own_pairs(None), relative), self.bland_altman(relative)
         )
-        return {"bland-altman": figure, **super()._more_figures(sample)}
+        return {"bland-altman": figure, **super()._more_figures(frame)}
 
     @cached_property
     def _resampled(self) -> Line:
@@ -205,8 +205,8 @@ class LineFit(ShownFit):
             raise UnavailableError("A line from ranks has no p-values. See whether its intervals hold the value.")
         return super()._test(text, alternative, level)
 
-    def _at(self, sample: Sample) -> tuple[Floats, Floats]:
-        x = np.asarray(sample.inputs()[0], np.float64)
+    def _at(self, frame: ModelFrame) -> tuple[Floats, Floats]:
+        x = np.asarray(frame.inputs()[0], np.float64)
         line = self._resampled
         return line.at(x), lengths(np.column_stack([np.ones(len(x)), x - line.centre]) @ np.asarray(line.root))
 
@@ -223,29 +223,29 @@ class LineFit(ShownFit):
         """For York's line, a new reading has a stated uncertainty too."""
         return next((Weighting("sd", node) for name, node in self._options.extras if name == "y_sd"), None)
 
-    def _predict(self, sample: Sample, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
-        fit, errors = self._at(sample)
+    def _predict(self, frame: ModelFrame, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
+        fit, errors = self._at(frame)
         margins = interval_margins(errors, self._reading_scatter(fit) * deviations, level, self.df, 2 * simultaneous)
         return prediction_table(
-            fit, errors, margins, outside(sample.inputs(), self._ranges, [0]), sample.keep, self._inverse
+            fit, errors, margins, outside(frame.inputs(), self._ranges, [0]), frame.keep, self._inverse
         )
 
     def _response(self) -> Response:
         parts = (self._at, self._reading_scatter, self.df, self._weighting, self._inverse is not None)
         return Response(self._variables, self._ranges, *parts)
 
-    def _fitted(self, sample: Sample) -> Floats:
-        return self._line.at(sample.inputs()[0])
+    def _fitted(self, frame: ModelFrame) -> Floats:
+        return self._line.at(frame.inputs()[0])
 
-    def _own_sample(self) -> Sample | None:
-        return None if self._pairs is None else self._pairs.sample
+    def _own_frame(self) -> ModelFrame | None:
+        return None if self._pairs is None else self._pairs.frame
 
     def _own_pairs(self, data: Any) -> Pairs:
-        return Pairs(self._sample(data)) if data is not None or self._pairs is None else self._pairs
+        return Pairs(self._frame(data)) if data is not None or self._pairs is None else self._pairs
 
-    def _joined(self, sample: Sample) -> Self | None:
-        sample = sample.held()
-        pairs = Pairs(averaged(sample, self.level)[0] if has_replicates(sample) else sample)
+    def _joined(self, frame: ModelFrame) -> Self | None:
+        frame = frame.held()
+        pairs = Pairs(averaged(frame, self.level)[0] if has_replicates(frame) else frame)
         sigma = scatter_about(self._line, pairs) / sqrt(pairs.n - 2)
         is_same = pairs.n == self.statistics.n and np.allclose(pairs.ranges, self._ranges, 1e-13, 0)
         is_same = is_same and isclose(sigma, self.statistics.sigma, abs_tol=2e-14 * np.abs(pairs.y).max())

@@ -13,7 +13,7 @@ from leastwise.formula.curve_formula import parse_curve
 from leastwise.formula.tree import is_call, quote
 from leastwise.frame.building import draw_numbers
 from leastwise.frame.inputs import one_predictor, open_inputs
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import per_row, row_options
 from leastwise.inference.distributions import check_level
 from leastwise.models.both_errors.deming import fit_deming
@@ -54,17 +54,15 @@ class _Job:
             )
         self.formula = formula.data.text
         self.path = table.path
-        self.sample: Sample = draw_numbers(table, formula.data, options, arrays)
-        self.sample.findings = assumptions + self.sample.findings
+        self.frame: ModelFrame = draw_numbers(table, formula.data, options, arrays)
+        self.frame.findings = assumptions + self.frame.findings
 
     def fit(self, method: Callable[[Pairs], Line]) -> LineFit:
-        sample = self.sample
-        pairs = Pairs(self.sample)
+        frame = self.frame
+        pairs = Pairs(self.frame)
         line = completed(method(pairs), pairs, self.level)
-        context = (sample.options, self.level, undo_response(sample), (*sample.findings, *line.findings))
-        return LineFit(self.formula, line, sample.variables, pairs.ranges, *context)._with(
-            _pairs=pairs, _path=self.path
-        )
+        context = (frame.options, self.level, undo_response(frame), (*frame.findings, *line.findings))
+        return LineFit(self.formula, line, frame.variables, pairs.ranges, *context)._with(_pairs=pairs, _path=self.path)
 
 
 def _positive(name: str, value: Any) -> float:
@@ -143,8 +141,8 @@ def deming(
         ]
     job = _Job((formula, data, x, y), where, exclude, level, extras, specimen)
     measured = dict[str, float]()
-    if has_replicates(job.sample):
-        job.sample, measured = averaged(job.sample, job.level)
+    if has_replicates(job.frame):
+        job.frame, measured = averaged(job.frame, job.level)
 
     def method(pairs: Pairs) -> Line:
         taken = measured.get("x_to_y_variance", ratio)

@@ -10,7 +10,7 @@ import numpy as np
 from leastwise.base.arrays import Floats, Ints
 from leastwise.base.errors import DataError
 from leastwise.base.records import Finding
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.statistics import Statistics
 from leastwise.solve.magnitudes import require_slope, require_spreads
 
@@ -66,19 +66,19 @@ class Line:
 class Pairs:
     """`u` and `v` are x and y less their means, over powers of two that bring them near 1."""
 
-    def __init__(self, sample: Sample) -> None:
-        self.sample = sample
-        self.n = sample.count
-        self.x, self.y = (np.ascontiguousarray(values, np.float64) for values in sample.inputs())
+    def __init__(self, frame: ModelFrame) -> None:
+        self.frame = frame
+        self.n = frame.count
+        self.x, self.y = (np.ascontiguousarray(values, np.float64) for values in frame.inputs())
         self.ranges = np.array([(values.min(), values.max()) for values in (self.x, self.y)]).T
         if self.n < 3:
             raise DataError("A line with errors in both variables needs 3 rows or more, not {n}.", n=self.n)
         if self.ranges[0, 0] == self.ranges[1, 0]:
-            name = sample.variables[0].label
+            name = frame.variables[0].label
             raise DataError("'{name}' is the same in every row, so the line would be vertical.", name=name)
-        require_spreads(sample.variables, self.ranges)
+        require_spreads(frame.variables, self.ranges)
         self.x_unit, self.y_unit = np.ldexp(1.0, np.frexp(np.ptp(self.ranges, axis=0))[1]).tolist()
-        require_slope(sample.variables[0], sample.variables[1], self.x_unit, self.y_unit)
+        require_slope(frame.variables[0], frame.variables[1], self.x_unit, self.y_unit)
         self.x_mean, self.y_mean = (float(values[0] + (values - values[0]).mean()) for values in (self.x, self.y))
         self.u = (self.x - self.x_mean) / self.x_unit
         self.v = (self.y - self.y_mean) / self.y_unit

@@ -10,9 +10,9 @@ from leastwise.base.advice import either, option
 from leastwise.base.arrays import Floats
 from leastwise.base.records import Details
 from leastwise.base.text import quoted, say
-from leastwise.document.blocks import Block, Equation, Facts, Grid, Heading, Notice, Paragraph
+from leastwise.document.blocks import Block, Equation, Facts, Grid, Heading, Notice, Summary
 from leastwise.document.equations import Part, written
-from leastwise.document.findings import row_count, wording
+from leastwise.document.findings import by_code, row_count
 from leastwise.document.numbers import near_one, number, p_equals, p_value, percent, resolved
 from leastwise.document.tables import coefficient_grid, limit_names
 from leastwise.formula.design import Variable
@@ -39,26 +39,24 @@ def line_equation(line: Line, x: Variable, ranges: Floats) -> list[str]:
     return written(parts, max(1e-3 * line.figures["sigma"], 1e-13 * reach[1]))
 
 
-def line_document(
+def line_summary(
     formula: str,
     response: str,
     equation: Sequence[str],
     line: Line,
     coefficients: pl.DataFrame,
     statistics: LineStatistics,
-) -> list[Block]:
+) -> Summary:
     grid = coefficient_grid(coefficients, line.df, statistics.level)
     if line.root is None:
-        grid = Grid(
-            [*grid.header[:2], *grid.header[5:]], [[*row[:2], *row[5:]] for row in grid.rows], is_estimates=True
-        )
-    return [
-        Heading(say("{method}: {formula}", method=method_name(line), formula=formula)),
-        Paragraph(say("Fitted to {rows}.", rows=row_count(statistics.n))),
+        grid = Grid([*grid.header[:2], *grid.header[5:]], [[*row[:2], *row[5:]] for row in grid.rows])
+    return Summary(
+        say("{method}: {formula}", method=method_name(line), formula=formula),
+        say("Fitted to {rows}.", rows=row_count(statistics.n)),
         Equation(response, [equation]),
         grid,
-        Facts(list(_facts(line, statistics))),
-    ]
+        [Facts(list(_facts(line, statistics)))],
+    )
 
 
 def _facts(line: Line, figures: LineStatistics) -> Iterator[tuple[str, str]]:
@@ -141,7 +139,6 @@ def bland_altman_section(result: BlandAltman, x: str, y: str) -> list[Block]:
     return blocks
 
 
-@wording
 def variance_ratio_assumed(details: Details) -> str:
     return say(
         "The errors of x and y were assumed to be equal. With other ratios the slope could be anything from {low} to "
@@ -152,7 +149,6 @@ def variance_ratio_assumed(details: Details) -> str:
     )
 
 
-@wording
 def replicates_averaged(details: Details) -> str:
     if details["columns"]:
         return say(
@@ -162,7 +158,6 @@ def replicates_averaged(details: Details) -> str:
     return say("The means of {n} specimens are fitted, each under the number of its first row.", n=details["n"])
 
 
-@wording
 def errors_scaled(details: Details) -> str:
     return say(
         "The standard errors are multiplied by the square root of the MSWD, {factor}.",
@@ -170,7 +165,6 @@ def errors_scaled(details: Details) -> str:
     )
 
 
-@wording
 def high_mswd(details: Details) -> str:
     return say(
         "The scatter is more than the stated uncertainties allow (MSWD {mswd}, {p}). Either they are too small, and "
@@ -182,7 +176,6 @@ def high_mswd(details: Details) -> str:
     )
 
 
-@wording
 def grouping_assumed(details: Details) -> str:
     return say(
         "The line joins two groups of {size} rows. It assumes that errors move no row into or out of a group.",
@@ -190,17 +183,14 @@ def grouping_assumed(details: Details) -> str:
     )
 
 
-@wording
 def exact_x_assumed(details: Details) -> str:
     return say("Theil-Sen takes x as exact. If x has errors too, the slope comes out too flat.")
 
 
-@wording
 def mirrored(details: Details) -> str:
     return say("The rule is for a rising line. As y falls with x, it was applied to -y.")
 
 
-@wording
 def weak_relation(details: Details) -> str:
     return say(
         "x and y hardly vary together (r = {r}), so the slope and its interval cannot be trusted.",
@@ -208,7 +198,6 @@ def weak_relation(details: Details) -> str:
     )
 
 
-@wording
 def no_interval(details: Details) -> str:
     return say(
         "There are no standard errors or intervals, since with some rows left out no line can be fitted. Add rows at "
@@ -216,7 +205,6 @@ def no_interval(details: Details) -> str:
     )
 
 
-@wording
 def unbounded_slope(details: Details) -> str:
     return say(
         "The rows are too few, or too alike in x, to give the {level} intervals both their ends.",
@@ -224,10 +212,24 @@ def unbounded_slope(details: Details) -> str:
     )
 
 
-@wording
 def not_straight(details: Details) -> str:
     return say(
         "The rows lie above and below the line in runs (cusum test, {p}), so the relation is not straight. Narrow "
         "the range, or transform both.",
         p=p_equals(details["p_value"]),
     )
+
+
+WORDINGS = by_code(
+    variance_ratio_assumed,
+    replicates_averaged,
+    errors_scaled,
+    high_mswd,
+    grouping_assumed,
+    exact_x_assumed,
+    mirrored,
+    weak_relation,
+    no_interval,
+    unbounded_slope,
+    not_straight,
+)

@@ -8,30 +8,30 @@ import numpy as np
 from leastwise.base.errors import DataError
 from leastwise.formula.tree import Name
 from leastwise.frame.levels import distinct
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.distributions import f_critical
 from leastwise.solve.magnitudes import SQUARABLE, require_size, require_slope
 
 
-def has_replicates(sample: Sample) -> bool:
-    return sample.options.cluster is not None or any(name.endswith("replicates") for name, _ in sample.options.extras)
+def has_replicates(frame: ModelFrame) -> bool:
+    return frame.options.cluster is not None or any(name.endswith("replicates") for name, _ in frame.options.extras)
 
 
-def averaged(sample: Sample, level: float) -> tuple[Sample, dict[str, float]]:
+def averaged(frame: ModelFrame, level: float) -> tuple[ModelFrame, dict[str, float]]:
     """A row of means for each specimen, under the number of its first row; and the ratio for those, with its limits.
 
     Replicates stand side by side, as the options' extras, or in rows with the same `cluster`.
     """
-    codes = np.arange(sample.count)
-    if sample.options.cluster:
-        codes = sample.kept(distinct(Name(sample.options.cluster), sample.columns)[0])
+    codes = np.arange(frame.count)
+    if frame.options.cluster:
+        codes = frame.kept(distinct(Name(frame.options.cluster), frame.columns)[0])
     _, first, codes, counts = np.unique(codes, return_index=True, return_inverse=True, return_counts=True)
-    rows = sample.row_numbers()[first] - 1
+    rows = frame.row_numbers()[first] - 1
     readers = []
     variances = []
     dfs = []
-    for letter, variable, values in zip("xy", sample.variables, sample.inputs(), strict=True):
-        more = [sample.extra(node) for name, node in sample.options.extras if name == f"{letter}_replicates"]
+    for letter, variable, values in zip("xy", frame.variables, frame.inputs(), strict=True):
+        more = [frame.extra(node) for name, node in frame.options.extras if name == f"{letter}_replicates"]
         readings = np.array([values, *more], np.float64)
         require_size(variable.label, float(np.abs(readings).max()), SQUARABLE)
         offsets = readings - readings[0, first][codes]
@@ -43,11 +43,11 @@ def averaged(sample: Sample, level: float) -> tuple[Sample, dict[str, float]]:
             raise DataError(
                 "'{name}' has no replicates that differ, so its error cannot be measured.", name=variable.label
             )
-        readers.append(np.zeros(sample.length))
+        readers.append(np.zeros(frame.length))
         readers[-1][rows] = means + readings[0, first]
         variances.append(squares / df * float(np.mean(1 / sizes)))
         dfs.append(df)
-    require_slope(sample.variables[0], sample.variables[1], sqrt(variances[0]), sqrt(variances[1]))
+    require_slope(frame.variables[0], frame.variables[1], sqrt(variances[0]), sqrt(variances[1]))
     ratio = variances[0] / variances[1]
     tail = (1 + level) / 2
     figures = {
@@ -55,5 +55,5 @@ def averaged(sample: Sample, level: float) -> tuple[Sample, dict[str, float]]:
         "x_to_y_variance_low": ratio / float(f_critical(tail, *dfs)),
         "x_to_y_variance_high": ratio * float(f_critical(tail, *dfs[::-1])),
     }
-    keep = np.isin(np.arange(sample.length), rows)
-    return replace(sample, sources=sample.columns, readers=readers, keep=None if keep.all() else keep), figures
+    keep = np.isin(np.arange(frame.length), rows)
+    return replace(frame, sources=frame.columns, readers=readers, keep=None if keep.all() else keep), figures

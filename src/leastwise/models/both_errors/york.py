@@ -22,10 +22,10 @@ _FARTHEST = 1e60  # an uncertainty over the data's range, or the reverse; its fo
 
 def _stated(pairs: Pairs) -> Floats:
     """Rows of u, v, their error variances and their errors' covariance."""
-    sample = pairs.sample
+    frame = pairs.frame
     values = []
-    for name, node in sample.options.extras:
-        values.append(sample.extra(node))
+    for name, node in frame.options.extras:
+        values.append(frame.extra(node))
         allowed = np.abs(values[-1]) < 1 if name == "correlation" else (values[-1] >= 0) & (values[-1] < inf)
         if not allowed.all():
             raise DataError(
@@ -34,10 +34,10 @@ def _stated(pairs: Pairs) -> Floats:
                 else "An uncertainty must be finite and not negative, but '{text}' is {value} in {place}.",
                 text=render(node),
                 value=number_label(values[-1][allowed.argmin()]),
-                place=sample.place(int(allowed.argmin())),
+                place=frame.place(int(allowed.argmin())),
             )
     if not (some := (values[0] > 0) | (values[1] > 0)).all():
-        raise DataError("Both uncertainties are 0 in {place}.", place=sample.place(int(some.argmin())))
+        raise DataError("Both uncertainties are 0 in {place}.", place=frame.place(int(some.argmin())))
     with np.errstate(over="ignore"):
         x = values[0] / pairs.x_unit
         y = values[1] / pairs.y_unit

@@ -10,17 +10,17 @@ import polars as pl
 
 from leastwise.base.arrays import Floats
 from leastwise.base.errors import OptionError
-from leastwise.document.blocks import Block, Figure
+from leastwise.document.blocks import Figure, Summary
 from leastwise.document.figures import standards_figure, units_of, with_unknowns
 from leastwise.document.report import Contents
 from leastwise.fit.plain import plain
 from leastwise.fit.saving import stored
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.distributions import ratio
 from leastwise.inference.intervals import check_readings
 from leastwise.inference.inversion.inverting import locate
 from leastwise.models.calibration.limits import Limits, find_limits
-from leastwise.models.calibration.presentation import calibration_document, inversion_section
+from leastwise.models.calibration.presentation import calibration_summary, inversion_section
 from leastwise.models.calibration.specimens import read_specimens
 from leastwise.models.linear.fit import LinearFit
 from leastwise.tables.results import result_table
@@ -64,10 +64,10 @@ class Calibration(LinearFit):
         >>> calibration.standards()["within_tolerance"].all()
         True
         """
-        sample = self._sample(data)
-        known, reading, found, errors = self._read_back(sample)
+        frame = self._frame(data)
+        known, reading, found, errors = self._read_back(frame)
         return result_table(
-            row=sample.row_numbers(),
+            row=frame.row_numbers(),
             known=known.copy(),
             reading=reading.copy(),
             found=found,
@@ -75,10 +75,10 @@ class Calibration(LinearFit):
             within_tolerance=pl.Series(np.abs(errors) <= self.tolerance).scatter(np.flatnonzero(known == 0), None),
         )
 
-    def _read_back(self, sample: Sample) -> tuple[Floats, Floats, Floats, Floats]:
+    def _read_back(self, frame: ModelFrame) -> tuple[Floats, Floats, Floats, Floats]:
         response = self._response()
-        x, y = (sample.kept(sample.columns[name].numbers()) for name in (self.predictors[0], response.y_column))
-        found = locate(response, np.asarray(sample.inputs()[len(self._variables) - 1], np.float64))[0]
+        x, y = (frame.kept(frame.columns[name].numbers()) for name in (self.predictors[0], response.y_column))
+        found = locate(response, np.asarray(frame.inputs()[len(self._variables) - 1], np.float64))[0]
         return x, y, found, 100 * ratio(found - x, np.abs(x))
 
     def invert(self, readings: Any, level: float | None = None, **options: Any) -> pl.DataFrame:
@@ -118,10 +118,10 @@ class Calibration(LinearFit):
         standards = None if self._rows is None else self.standards()
         return super().to_dict() | plain({"standards": standards, "weightings": self.weightings, "limits": self.limits})
 
-    def document(self) -> list[Block]:
+    def document(self) -> Summary:
         standards = None if self._rows is None else self.standards()
         parts = (self.coefficients, self.statistics, self.weightings, standards, self.tolerance, self.limits)
-        return calibration_document(self._model, *parts)
+        return calibration_summary(self._model, *parts)
 
     def with_unknowns(self, results: pl.DataFrame) -> Self:
         """The calibration with the results of `quantify` or `invert`, which its plot and its report then show."""
@@ -133,13 +133,13 @@ class Calibration(LinearFit):
             contents.answers = inversion_section(self._unknowns, self.predictors[0], self.level, self.predicted)
         return contents
 
-    def _main_figure(self, sample: Sample | None) -> Figure:
-        figure = super()._main_figure(sample)
+    def _main_figure(self, frame: ModelFrame | None) -> Figure:
+        figure = super()._main_figure(frame)
         return figure if self._unknowns is None else with_unknowns(figure, self._unknowns)
 
-    def _more_figures(self, sample: Sample) -> dict[str, Figure]:
+    def _more_figures(self, frame: ModelFrame) -> dict[str, Figure]:
         errors = standards_figure(self.standards(), self.tolerance, self.predictors[0], units_of(self.findings))
-        return {"standards": errors, **super()._more_figures(sample)}
+        return {"standards": errors, **super()._more_figures(frame)}
 
     def _stored(self) -> dict[str, Any]:
         own = {"tolerance": self.tolerance, "weightings": self._candidates, "limits": self._recipe}

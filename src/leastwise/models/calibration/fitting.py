@@ -78,7 +78,7 @@ def calibrate(
     first = fitted(job.options.weighting)
     if first._model.sums.rank < len(first.terms) or not first.statistics.r_squared > 1e-20:
         raise DataError("This is no calibration: the standards must differ, and their signal with them.")
-    known, signal, _, _ = first._read_back(first._sample(None))
+    known, signal, _, _ = first._read_back(first._frame(None))
     fits = {"none" if job.options.weighting is None else job.options.weighting.text: first}
     for power, name in enumerate(("1/x", "1/x^2"), 1):
         if rule == name or (rule == "auto" and sd is None and known.min() >= 0):
@@ -89,7 +89,7 @@ def calibrate(
 
 
 def _chosen(fits: dict[str, Calibration], is_automatic: bool, levels: int) -> Calibration:
-    read_back = [fit._read_back(fit._sample(None)) for fit in fits.values()]
+    read_back = [fit._read_back(fit._frame(None)) for fit in fits.values()]
     names = list(fits)
     misses = [np.where(known == 0, 0.0, np.nan_to_num(np.abs(errors), nan=np.inf)) for known, _, _, errors in read_back]
     worst = [one.max() for one in misses]
@@ -105,7 +105,7 @@ def _chosen(fits: dict[str, Calibration], is_automatic: bool, levels: int) -> Ca
     if len(failed := np.flatnonzero(misses[best] > fit.tolerance)):
         findings.append(
             warning(
-                "out_of_tolerance", **fit._sample(None).named(failed), worst=float(worst[best]), tolerance=fit.tolerance
+                "out_of_tolerance", **fit._frame(None).named(failed), worst=float(worst[best]), tolerance=fit.tolerance
             )
         )
     if fit.statistics.f_p_value > 1 - fit.level:

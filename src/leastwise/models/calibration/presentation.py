@@ -8,9 +8,9 @@ import polars as pl
 from leastwise.base.language import translated
 from leastwise.base.records import Details
 from leastwise.base.text import listed, say
-from leastwise.document.blocks import Block, Facts, Grid, Heading, Paragraph
+from leastwise.document.blocks import Block, Facts, Grid, Heading, Paragraph, Summary
 from leastwise.document.equations import linear_equation
-from leastwise.document.findings import rows_named, wording
+from leastwise.document.findings import by_code, rows_named
 from leastwise.document.numbers import UNDEFINED, near_one, number, p_equals, percent, with_uncertainty
 from leastwise.document.tables import coefficient_grid, limit_names
 from leastwise.inference.inversion.control import Control
@@ -26,7 +26,7 @@ def _signed(value: float | None) -> str:
     return UNDEFINED if value is None else f"{value:+.1f}"
 
 
-def calibration_document(
+def calibration_summary(
     model: LinearModel,
     coefficients: pl.DataFrame,
     statistics: Statistics,
@@ -34,14 +34,8 @@ def calibration_document(
     standards: pl.DataFrame | None,
     tolerance: float,
     limits: Limits,
-) -> list[Block]:
-    blocks: list[Block] = [
-        Heading(say("Calibration: {formula}", formula=model.design.formula)),
-        Paragraph(rows_and_weights(statistics.n, model.options.weighting)),
-        linear_equation(model, None),
-        coefficient_grid(coefficients, model.spread.df, model.level),
-        Facts([(say("R-squared"), near_one(statistics.r_squared))]),
-    ]
+) -> Summary:
+    blocks: list[Block] = [Facts([(say("R-squared"), near_one(statistics.r_squared))])]
     if weightings.height > 1:
         rows = [
             [translated(name), _signed(score), number(worst, 3), say("chosen") if chosen else ""]
@@ -76,7 +70,13 @@ def calibration_document(
             Heading(title),
             Grid([say("Row"), say("Known"), say("Reading"), say("Found"), say("Error, %"), ""], rows, 0),
         ]
-    return [*blocks, *_limits_section(limits)]
+    return Summary(
+        say("Calibration: {formula}", formula=model.design.formula),
+        rows_and_weights(statistics.n, model.options.weighting),
+        linear_equation(model, None),
+        coefficient_grid(coefficients, model.spread.df, model.level),
+        [*blocks, *_limits_section(limits)],
+    )
 
 
 def _limits_section(limits: Limits) -> Iterator[Block]:
@@ -178,7 +178,6 @@ def control_section(result: Control, name: str) -> list[Block]:
     return [Heading(say("Control")), Paragraph(text)]
 
 
-@wording
 def out_of_tolerance(details: Details) -> str:
     return say(
         "Read back more than {tolerance}% off: {rows}, by up to {worst}%. Results at those levels may be as far off. "
@@ -189,9 +188,11 @@ def out_of_tolerance(details: Details) -> str:
     )
 
 
-@wording
 def flat_calibration(details: Details) -> str:
     return say(
         "The signal does not clearly change with the standards ({p}), so results have no bounds.",
         p=p_equals(details["p_value"]),
     )
+
+
+WORDINGS = by_code(out_of_tolerance, flat_calibration)

@@ -18,7 +18,7 @@ from leastwise.fit.saving.stored_groups import restore_keys
 from leastwise.frame.building import draw_numbers
 from leastwise.frame.groups import as_given, group_keys, key_names, with_keys_reserved
 from leastwise.frame.inputs import open_inputs
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import row_options
 from leastwise.inference.intervals import prediction_table
 from leastwise.inference.statistics import summarise
@@ -65,17 +65,15 @@ class CurveGroupFits(GroupFits):
             values[index * count : (index + 1) * count] = self._fit(index).intervals(level)[figures].to_numpy()
         return table.with_columns(pl.DataFrame(values, figures, orient="row").fill_nan(None))
 
-    def _predict(self, sample: Sample, codes: Array, deviations: Floats, level: float) -> pl.DataFrame:
+    def _predict(self, frame: ModelFrame, codes: Array, deviations: Floats, level: float) -> pl.DataFrame:
         nothing = np.zeros(0)
-        indices = sample.indices()
+        indices = frame.indices()
         parts = [prediction_table(nothing, nothing, (nothing, nothing), nothing > 0, None, None)]
-        places = np.full(sample.length, np.nan)
+        places = np.full(frame.length, np.nan)
         count = 0
         deviations = np.broadcast_to(deviations, len(codes))
         for index, positions in members(codes, np.intersect1d(codes, np.flatnonzero(self._results.sums.rank))):
-            parts.append(
-                self._fit(index)._predict(sample.only(indices[positions]), deviations[positions], level, False)
-            )
+            parts.append(self._fit(index)._predict(frame.only(indices[positions]), deviations[positions], level, False))
             places[indices[positions]] = count + np.arange(len(positions))
             count = count + len(positions)
         return pl.concat(parts).select(pl.all().gather(pl.Series(places, nan_to_null=True).cast(int)))
@@ -147,13 +145,13 @@ def curve_by(
     job.require_curve()
     keys, required, more = group_keys(table, by, job.formula.data.columns + options.computed)
     options = replace(options, required=required) if required else options
-    sample = draw_numbers(table, job.formula.data, options, arrays | more, assumptions)
-    codes = sample.kept(keys.codes)
+    frame = draw_numbers(table, job.formula.data, options, arrays | more, assumptions)
+    codes = frame.kept(keys.codes)
     found = keys.table
     if options.where:
         wanted, codes = np.unique(codes, return_inverse=True)
         found = found[wanted]
-    fitter = CurveFitter(job, sample, codes, found.height)
+    fitter = CurveFitter(job, frame, codes, found.height)
     found = as_given(found, table)
     remarks = group_remarks(found, fitter.results, (~job.task(None).fixed).tolist())
     given: dict[str, Any] = {
@@ -161,6 +159,6 @@ def curve_by(
         "shape": job.shape and job.shape.name,
         "level": job.level,
     }
-    given |= {"_options": sample.options, "_inverse": undo_response(sample), "_noticed": (*sample.findings, *remarks)}
-    given |= {"_variables": sample.variables, "_linearise": job.linearise, "_path": table.path}
+    given |= {"_options": frame.options, "_inverse": undo_response(frame), "_noticed": (*frame.findings, *remarks)}
+    given |= {"_variables": frame.variables, "_linearise": job.linearise, "_path": table.path}
     return CurveGroupFits(_keys=found, _results=fitter.results, _fits=fitter, **given)

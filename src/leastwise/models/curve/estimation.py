@@ -14,7 +14,7 @@ from leastwise.base.columns import number_label
 from leastwise.base.errors import ConvergenceError, DataError
 from leastwise.base.records import Finding, note, warning
 from leastwise.formula.design import Variable
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.delta import lengths
 from leastwise.models.curve.catalogue import DOMAINS, Shape
 from leastwise.models.curve.model import CurveModel, points_of, scaled_points
@@ -38,32 +38,32 @@ _MOST_REWEIGHTINGS = 200
 class Setting:
     """What all the curves that are fitted to one sample share."""
 
-    sample: Sample
+    frame: ModelFrame
     formula: str
     is_relative: bool
     level: float
 
     @cached_property
     def points(self) -> tuple[Points, int]:
-        points, exponent = points_of(self.sample)
-        if self.sample.options.has_known_sd:
+        points, exponent = points_of(self.frame)
+        if self.frame.options.has_known_sd:
             require_comparable_sd(exponent)
         if not self.is_relative:
             return points, exponent
         if not points.y.all():
-            place = self.sample.place(int(np.argmin(points.y != 0)))
+            place = self.frame.place(int(np.argmin(points.y != 0)))
             raise DataError("Relative errors need a response that is never 0, but it is in {place}.", place=place)
         return scaled_points(points.inputs, points.y, 1 / np.abs(points.y))
 
     @cached_property
     def ranges(self) -> Floats:
         points = self.points[0]
-        return moderate_ranges(self.sample.variables, [*points.inputs, points.y])
+        return moderate_ranges(self.frame.variables, [*points.inputs, points.y])
 
     def task_for(self, shape: Shape) -> Task:
         x = self.points[0].inputs[0][0]
         (low, high) = self.ranges[:, 0].tolist()
-        label = self.sample.variables[0].label
+        label = self.frame.variables[0].label
         if low == high:
             raise DataError("'{name}' is the same in every row, so no curve can be fitted.", name=label)
         if shape.domain and low <= 0 and not (allowed := DOMAINS[shape.domain](x)).all():
@@ -73,7 +73,7 @@ class Setting:
                 domain=shape.domain,
                 name=label,
                 value=number_label(x[allowed.argmin()]),
-                place=self.sample.place(int(allowed.argmin())),
+                place=self.frame.place(int(allowed.argmin())),
             )
         origin = low if shape.needs_origin(low, high) else 0.0
         return Task.plain(shape.curve_from(origin) if origin else shape.curve, shape, origin)
@@ -92,7 +92,7 @@ def moderate_ranges(variables: Sequence[Variable], values: Sequence[Floats]) -> 
 def fit_curve(setting: Setting, task: Task, thorough: bool = True) -> CurveModel:
     """A start or a guess comes first. If it leads to no clean minimum, and `thorough` is set, a search follows."""
     points = setting.points[0]
-    n = setting.sample.count
+    n = setting.frame.count
     _ = setting.ranges  # which refuses sizes that cannot be fitted
     if n < len(task.free):
         raise DataError("{count} parameters need at least as many rows, but there are {n}.", count=len(task.free), n=n)
@@ -128,8 +128,8 @@ def _failure(setting: Setting, task: Task, found: Trials) -> Exception:
             theta = task.inside(Draws(task.curve, points, task.bounds)(200))
             theta = np.hstack([theta, task.inside(np.ones((len(theta), 1)))])
         never = ~np.isfinite(task.curve.values(points.inputs, theta)).any(axis=0)
-        if never.any() and points.n == setting.sample.count:
-            place = setting.sample.place(int(never.argmax()))
+        if never.any() and points.n == setting.frame.count:
+            place = setting.frame.place(int(never.argmax()))
             return DataError("The curve has no finite value in {place}, whatever its parameters.", place=place)
     return ConvergenceError(
         "The fit did not converge: the data may not have this shape. Try a simpler curve, or give start values with "
@@ -160,7 +160,7 @@ def _reweighted(setting: Setting, task: Task, found: Trials) -> tuple[Trials, Po
 
 
 def finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
-    sample = setting.sample
+    frame = setting.frame
     (points, exponent) = setting.points
     if setting.is_relative:
         found, points, exponent = _reweighted(setting, task, found)
@@ -189,7 +189,7 @@ def finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
         setting.formula,
         task.shape.name if task.shape else None,
         task.curve,
-        sample.variables,
+        frame.variables,
         theta,
         held,
         task.bounds,
@@ -200,9 +200,9 @@ def finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
         classical_spread(sums),
         setting.is_relative,
         setting.ranges,
-        sample.options,
+        frame.options,
         setting.level,
-        undo_response(sample),
+        undo_response(frame),
         (),
     )
     with np.errstate(over="ignore"):
@@ -210,11 +210,11 @@ def finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
     if inf in errors:
         raise _out_of_range()
     model.findings = (
-        *sample.findings,
+        *frame.findings,
         *_remarks(model, task, points),
         *exactness(sums, count),
         *range_notes([exponent, *(frexp(error)[1] for error in errors)]),
-        *weight_notes(sample.options, sample.variables[:-1]),
+        *weight_notes(frame.options, frame.variables[:-1]),
     )
     return model
 
@@ -260,7 +260,7 @@ def sums_about_mean(setting: Setting, points: Points, exponent: int, rank: int, 
         log_weight = 2 * float(np.log(roots).sum() + n * exponent * np.log(2))
     offsets *= roots
     total = float(np.einsum("i,i->", offsets, offsets))
-    return Sums(n, rank, total - rss, rss, exponent, True, log_weight, setting.sample.options.has_known_sd)
+    return Sums(n, rank, total - rss, rss, exponent, True, log_weight, setting.frame.options.has_known_sd)
 
 
 def _spanning(points: Points, ranges: Floats) -> Points:

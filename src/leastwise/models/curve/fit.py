@@ -10,9 +10,9 @@ import polars as pl
 
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
-from leastwise.document.blocks import Block
+from leastwise.document.blocks import Summary
 from leastwise.fit.checked import CheckedFit
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.anova import Source, source_table
 from leastwise.inference.checks.review import Subject
 from leastwise.inference.distributions import check_level
@@ -20,7 +20,7 @@ from leastwise.inference.inversion.response import Response
 from leastwise.inference.statistics import Statistics, statistics
 from leastwise.models.curve.model import CurveModel, curve_geometry
 from leastwise.models.curve.prediction import curve_at, predict_curve, reading_scatter
-from leastwise.models.curve.presentation import curve_document, curve_equation
+from leastwise.models.curve.presentation import curve_equation, curve_summary
 from leastwise.models.curve.profile import profile_table
 from leastwise.models.curve.stored import restore_curve, store_curve
 
@@ -39,10 +39,10 @@ class CurveFit(CheckedFit):
     kind = "curve"
     shape: str | None
     _model: CurveModel
-    _held: Sample | None
+    _held: ModelFrame | None
 
-    def __init__(self, model: CurveModel, sample: Sample | None, path: str | None = None) -> None:
-        vars(self).update(_model=model, _held=sample, _path=path, df=model.spread.df, shape=model.shape)
+    def __init__(self, model: CurveModel, frame: ModelFrame | None, path: str | None = None) -> None:
+        vars(self).update(_model=model, _held=frame, _path=path, df=model.spread.df, shape=model.shape)
         vars(self).update(
             formula=model.formula, terms=model.curve.parameters, level=model.level, findings=model.findings
         )
@@ -77,7 +77,7 @@ class CurveFit(CheckedFit):
         >>> fit.profile()["conf_low"].round(3)[1]
         0.067
         """
-        return profile_table(self._model, self._sample(data), self.level if level is None else check_level(level))
+        return profile_table(self._model, self._frame(data), self.level if level is None else check_level(level))
 
     def anova(self, type: int | str | None = None) -> pl.DataFrame:
         """The sums of squares, with no F: a constant is not in general a special case of a curve."""
@@ -94,8 +94,8 @@ class CurveFit(CheckedFit):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"shape": self.shape}
 
-    def document(self) -> list[Block]:
-        return curve_document(self._model, self.coefficients, self.statistics)
+    def document(self) -> Summary:
+        return curve_summary(self._model, self.coefficients, self.statistics)
 
     @property
     def _values(self) -> Floats:
@@ -104,8 +104,8 @@ class CurveFit(CheckedFit):
     def _scatter(self, gradients: Floats) -> Floats:
         return self._model.scatter(gradients)
 
-    def _predict(self, sample: Sample, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
-        return predict_curve(self._model, sample, deviations, level, simultaneous)
+    def _predict(self, frame: ModelFrame, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
+        return predict_curve(self._model, frame, deviations, level, simultaneous)
 
     def _response(self) -> Response:
         model = self._model
@@ -114,27 +114,27 @@ class CurveFit(CheckedFit):
         undone = model.inverse is not None
         return Response(model.variables, model.ranges, at, scatter, self.df, model.options.weighting, undone)
 
-    def _fitted(self, sample: Sample) -> Floats:
-        return self._model.at(sample.inputs())[0]
+    def _fitted(self, frame: ModelFrame) -> Floats:
+        return self._model.at(frame.inputs())[0]
 
-    def _own_sample(self) -> Sample | None:
+    def _own_frame(self) -> ModelFrame | None:
         return self._held
 
-    def _joined(self, sample: Sample) -> Self | None:
+    def _joined(self, frame: ModelFrame) -> Self | None:
         model = self._model
         count = len(self._variables)
-        if sample.count != model.sums.n:
+        if frame.count != model.sums.n:
             return None
-        ranges = np.array([(values.min(), values.max()) for values in sample.inputs()[:count]], np.float64).T
-        rss = sum(curve_geometry(model, sample, exact=False).over(lambda piece: float(np.sum(piece.residuals**2))))
+        ranges = np.array([(values.min(), values.max()) for values in frame.inputs()[:count]], np.float64).T
+        rss = sum(curve_geometry(model, frame, exact=False).over(lambda piece: float(np.sum(piece.residuals**2))))
         is_same = np.allclose(ranges, model.ranges, 1e-13, 0) and np.isclose(
             rss**0.5, model.sums.residual**0.5, 1e-9, 1e-14
         )
-        return self._with(_held=sample.held()) if is_same else None
+        return self._with(_held=frame.held()) if is_same else None
 
-    def _subject_of(self, sample: Sample) -> Subject:
+    def _subject_of(self, frame: ModelFrame) -> Subject:
         model = self._model
-        geometry = curve_geometry(model, sample)
+        geometry = curve_geometry(model, frame)
         powers = dict.fromkeys(range(model.curve.width), 2)
         return Subject(geometry, self.predictors, powers, model.ranges, model.spread.kind, None, model.is_relative)
 

@@ -11,11 +11,11 @@ from leastwise.base.errors import DataError, FormulaError, OptionError
 from leastwise.base.names import one_of
 from leastwise.base.records import Finding
 from leastwise.base.text import listed, quoted, say
-from leastwise.document.findings import sentence
+from leastwise.fit.findings import sentence
 from leastwise.formula.curve_formula import CurveFormula, parse_curve
 from leastwise.frame.building import draw_numbers
 from leastwise.frame.inputs import one_predictor, open_inputs
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import RowOptions, row_options
 from leastwise.inference.distributions import check_level
 from leastwise.inference.sandwiches import Request, estimate, parse_request
@@ -49,8 +49,8 @@ class CurveJob:
     constraints: Constraints
     request: Request | None
 
-    def setting(self, sample: Sample) -> Setting:
-        return Setting(sample, self.formula.data.text, self.is_relative, self.level)
+    def setting(self, frame: ModelFrame) -> Setting:
+        return Setting(frame, self.formula.data.text, self.is_relative, self.level)
 
     def task(self, setting: Setting | None) -> Task:
         """With no setting, a shape counts x from 0."""
@@ -76,19 +76,19 @@ class CurveJob:
             raise OptionError("Straightening takes a shape, and no start values, constraints or covariance.")
 
     def straightened(self, setting: Setting, shape: Shape) -> LinearisedFit:
-        return LinearisedFit.of(straighten(setting, shape), setting.sample, self.path)
+        return LinearisedFit.of(straighten(setting, shape), setting.frame, self.path)
 
-    def fit(self, sample: Sample) -> CurveFit:
-        setting = self.setting(sample)
+    def fit(self, frame: ModelFrame) -> CurveFit:
+        setting = self.setting(frame)
         if self.linearise and self.shape:
             return self.straightened(setting, self.shape)
         model = fit_curve(setting, self.task(setting))
         if self.request and model.sums.residual and model.sums.rank:
-            geometry = curve_geometry(model, sample)
+            geometry = curve_geometry(model, frame)
             kept = np.ones(model.sums.rank, bool)
             spread, findings = estimate(self.request, geometry, model.predictors, kept)
             model = replace(model, spread=spread, findings=(*model.findings, *findings))
-        return CurveFit(model, sample, self.path)
+        return CurveFit(model, frame, self.path)
 
 
 def curve_job(
@@ -212,7 +212,7 @@ def choose_curve(
     setting = job.setting(draw_numbers(table, job.formula.data, options, arrays, assumptions))
     fits = dict[str, CurveFit]()
     low, high = setting.ranges
-    if not field or (low == high).any() or setting.sample.count < 3:
+    if not field or (low == high).any() or setting.frame.count < 3:
         raise DataError("Choosing a curve needs a shape to try, and 3 rows or more in which both x and y vary.")
 
     def fit(shape: Shape, pains: bool) -> CurveModel:
@@ -221,7 +221,7 @@ def choose_curve(
         else:
             task = setting.task_for(shape)
             model = fit_curve(setting, task if pains else replace(task, steps=_RANKING_STEPS), pains)
-            fits[shape.name] = CurveFit(model, setting.sample, job.path)
+            fits[shape.name] = CurveFit(model, setting.frame, job.path)
         return fits[shape.name]._model
 
     entries, findings = rank_shapes(setting, field, fit)

@@ -6,7 +6,7 @@ from leastwise.base.arrays import Array, Ints, Mask
 from leastwise.base.errors import ConvergenceError, DataError
 from leastwise.fit.groups import results as statuses
 from leastwise.fit.groups.results import GroupResults
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.distributions import ratio
 from leastwise.models.curve.catalogue import DOMAINS
 from leastwise.models.curve.estimation import finish, moderate_ranges
@@ -22,25 +22,25 @@ _PILOTS = 10  # for each nonlinear parameter, the groups in which a typed model 
 class CurveFitter:
     """Called with a group's index, it gives that group's fit."""
 
-    def __init__(self, job: CurveJob, sample: Sample, codes: Array, count: int) -> None:
+    def __init__(self, job: CurveJob, frame: ModelFrame, codes: Array, count: int) -> None:
         self._job = job
-        self._sample = sample
+        self._frame = frame
         self._task = job.task(None)
         order, self._starts = in_groups(codes, count)
         self._counts = np.diff(self._starts)
-        self._order = sample.indices()[order]
-        self._inputs = [np.asarray(values, np.float64)[order] for values in sample.inputs()]
-        moderate_ranges(sample.variables, self._inputs[: len(sample.variables)])
+        self._order = frame.indices()[order]
+        self._inputs = [np.asarray(values, np.float64)[order] for values in frame.inputs()]
+        moderate_ranges(frame.variables, self._inputs[: len(frame.variables)])
         self._apart: dict[int, CurveFit] = {}
-        self.results = GroupResults.blank(self._task.curve.parameters, self._counts, True, sample.options.has_known_sd)
+        self.results = GroupResults.blank(self._task.curve.parameters, self._counts, True, frame.options.has_known_sd)
         waiting = self._screened()
         if self._task.is_plain and not (job.linearise or job.is_relative or (job.shape and job.shape.logged)):
             waiting &= ~self._together(np.flatnonzero(waiting & (self._counts <= MOST_ROWS)))
         for index in np.flatnonzero(waiting).tolist():
             self._alone(index)
 
-    def _rows(self, index: int) -> Sample:
-        return self._sample.only(self._order[self._starts[index] : self._starts[index + 1]])
+    def _rows(self, index: int) -> ModelFrame:
+        return self._frame.only(self._order[self._starts[index] : self._starts[index + 1]])
 
     def _screened(self) -> Mask:
         status = self.results.status
@@ -64,7 +64,7 @@ class CurveFitter:
         """A typed model starts from what a few groups gave, and is believed only where it fits as well as there."""
         results = self.results
         candidates = None
-        count = len(self._sample.variables)
+        count = len(self._frame.variables)
         if is_typed := self._job.shape is None or not np.isnan(self._task.start).all():
             pilots = np.random.default_rng(0).permutation(chosen)[: _PILOTS * max(1, len(self._task.form.nonlinear))]
             for index in pilots.tolist():
@@ -73,7 +73,7 @@ class CurveFitter:
             pilots = pilots[results.status[pilots] == statuses.OK]
             chosen = chosen[: len(chosen) * bool(len(pilots))]
             candidates = results.estimates[pilots].T
-        roots = self._inputs[-1] if self._sample.options.weighting else None
+        roots = self._inputs[-1] if self._frame.options.weighting else None
         done = sprint_groups(self._task, self._inputs[:count], roots, self._starts, chosen, candidates, results)
         if is_typed and len(chosen):
             sums = results.sums
@@ -103,7 +103,7 @@ class CurveFitter:
             return self._apart[index]
         setting = self._job.setting(self._rows(index))
         found = Trials(self.results.estimates[index, :, None], np.zeros(1), np.array([CONVERGED]))
-        return CurveFit(finish(setting, self._job.task(setting), found), setting.sample, self._job.path)
+        return CurveFit(finish(setting, self._job.task(setting), found), setting.frame, self._job.path)
 
 
 def record(results: GroupResults, index: int, fit: CurveFit) -> None:

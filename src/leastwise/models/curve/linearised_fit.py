@@ -8,14 +8,14 @@ import polars as pl
 
 from leastwise.base.arrays import Floats, read_only
 from leastwise.base.errors import UnavailableError
-from leastwise.document.blocks import Block, Figure
+from leastwise.document.blocks import Block, Figure, Summary
 from leastwise.fit.saving.stored import require
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.checks.review import Review, Subject
 from leastwise.inference.inversion.response import Response
 from leastwise.models.curve.catalogue import CATALOGUE
 from leastwise.models.curve.fit import CurveFit
-from leastwise.models.curve.presentation import linearised_document
+from leastwise.models.curve.presentation import linearised_summary
 from leastwise.models.curve.straightened import Straightened, is_logged, straightened_sample
 from leastwise.models.linear.fit import LinearFit
 from leastwise.models.linear.worked_solution import straightening_steps
@@ -35,8 +35,8 @@ class LinearisedFit(CurveFit):
     line: LinearFit
 
     @classmethod
-    def of(cls, result: Straightened, sample: Sample, path: str | None) -> Self:
-        return cls(result.curve, sample, path)._with(line=LinearFit(result.line, result.rows, path))
+    def of(cls, result: Straightened, frame: ModelFrame, path: str | None) -> Self:
+        return cls(result.curve, frame, path)._with(line=LinearFit(result.line, result.rows, path))
 
     @property
     def _is_logged(self) -> bool:
@@ -65,28 +65,28 @@ class LinearisedFit(CurveFit):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"line": self.line.to_dict()}
 
-    def document(self) -> list[Block]:
-        return linearised_document(self._model, self.coefficients, self.statistics, self.line.document())
+    def document(self) -> Summary:
+        return linearised_summary(self._model, self.coefficients, self.statistics, self.line.document())
 
     def steps(self) -> list[Block]:
         return [
             *straightening_steps(CATALOGUE[str(self.shape)], self.line.steps(), self.line.estimates, self.estimates)
         ]
 
-    def _predict(self, sample: Sample, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
-        straight = straightened_sample(sample, self.line._variables[:-1])
+    def _predict(self, frame: ModelFrame, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
+        straight = straightened_sample(frame, self.line._variables[:-1])
         return self.line._predict(straight, deviations[:1], level, simultaneous)
 
     def _response(self) -> Response:
         return self.line._response()
 
-    def _main_figure(self, sample: Sample | None) -> Figure:
+    def _main_figure(self, frame: ModelFrame | None) -> Figure:
         """The line's response undoes the straightening, so it needs the straightened rows."""
-        return super()._main_figure(sample and self.line._own_sample())
+        return super()._main_figure(frame and self.line._own_frame())
 
-    def _joined(self, sample: Sample) -> Self | None:
-        joined = super()._joined(sample)
-        line = self.line._joined(straightened_sample(sample, self.line._variables))
+    def _joined(self, frame: ModelFrame) -> Self | None:
+        joined = super()._joined(frame)
+        line = self.line._joined(straightened_sample(frame, self.line._variables))
         return None if joined is None or line is None else joined._with(line=line)
 
     def _subject(self, data: Any) -> Subject:
@@ -99,8 +99,8 @@ class LinearisedFit(CurveFit):
             outcome.details.update(is_curve=True, is_straightened=True, formula=None)
         return result
 
-    def _more_figures(self, sample: Sample) -> dict[str, Figure]:
-        return self.line._more_figures(self.line._sample(None))
+    def _more_figures(self, frame: ModelFrame) -> dict[str, Figure]:
+        return self.line._more_figures(self.line._frame(None))
 
     def _influences(self) -> Floats:
         return self.line._influences()

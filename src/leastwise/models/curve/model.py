@@ -11,7 +11,7 @@ from leastwise.base.errors import DataError
 from leastwise.base.records import Finding
 from leastwise.formula.design import Variable
 from leastwise.formula.tree import Node, names
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import RowOptions
 from leastwise.inference.delta import lengths
 from leastwise.inference.geometry import Geometry, Piece
@@ -91,11 +91,11 @@ class CurveModel:
         return found[-1], found[:-1].T
 
 
-def points_of(sample: Sample) -> tuple[Points, int]:
+def points_of(frame: ModelFrame) -> tuple[Points, int]:
     """Also the power of two that the root weights were divided by."""
-    count = len(sample.variables)
-    *inputs, y = (np.ascontiguousarray(values, np.float64)[None] for values in sample.inputs()[:count])
-    return scaled_points(inputs, y, sample.inputs()[-1][None] if sample.options.weighting else np.ones((1, 1)))
+    count = len(frame.variables)
+    *inputs, y = (np.ascontiguousarray(values, np.float64)[None] for values in frame.inputs()[:count])
+    return scaled_points(inputs, y, frame.inputs()[-1][None] if frame.options.weighting else np.ones((1, 1)))
 
 
 def scaled_points(inputs: list[Floats], y: Floats, roots: Floats) -> tuple[Points, int]:
@@ -108,16 +108,16 @@ def scaled_points(inputs: list[Floats], y: Floats, roots: Floats) -> tuple[Point
     return Points(inputs, y, np.ldexp(roots, -exponent)), exponent
 
 
-def curve_geometry(model: CurveModel, sample: Sample, exact: bool = True) -> Geometry:
+def curve_geometry(model: CurveModel, frame: ModelFrame, exact: bool = True) -> Geometry:
     """With `exact`, the residuals of a perfect fit are 0."""
     exponent = model.sums.exponent
-    count = len(sample.variables)
+    count = len(frame.variables)
 
     @np.errstate(under="ignore")  # as in `CurveModel.scatter`
     def read(rows: slice) -> Piece:
-        inputs = sample.inputs(rows)
+        inputs = frame.inputs(rows)
         fitted, gradients = model.at(inputs)
-        roots = 1 / np.abs(fitted) if model.is_relative else inputs[-1] if sample.options.weighting else None
+        roots = 1 / np.abs(fitted) if model.is_relative else inputs[-1] if frame.options.weighting else None
         scale = np.ldexp(1.0 if roots is None else roots, -exponent)
         residuals = (inputs[count - 1] - fitted) * scale * (model.sums.residual > 0 or not exact)
         if roots is None:
@@ -125,5 +125,5 @@ def curve_geometry(model: CurveModel, sample: Sample, exact: bool = True) -> Geo
         return Piece(model.influences.T @ gradients.T * scale, residuals, fitted, np.ldexp(roots, weight_exponent))
 
     weight_exponent = -round(model.sums.log_weight / model.sums.n / np.log(4))
-    is_weighted = model.is_relative or sample.options.weighting is not None
-    return Geometry(sample, model.sums, read, is_weighted, weight_exponent)
+    is_weighted = model.is_relative or frame.options.weighting is not None
+    return Geometry(frame, model.sums, read, is_weighted, weight_exponent)

@@ -1,7 +1,7 @@
 """The documents for curves and their ranking, and the wording of their findings."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from math import sqrt
 
 import numpy as np
@@ -11,8 +11,8 @@ from leastwise.base.advice import either
 from leastwise.base.columns import number_label
 from leastwise.base.records import Details
 from leastwise.base.text import listed, quoted, say
-from leastwise.document.blocks import Block, Equation, Facts, Grid, Heading, Paragraph
-from leastwise.document.findings import row_count, wording
+from leastwise.document.blocks import Block, Equation, Facts, Grid, Heading, Summary
+from leastwise.document.findings import by_code, row_count
 from leastwise.document.numbers import UNDEFINED, digits_for, near_one, number, p_value
 from leastwise.document.tables import coefficient_grid
 from leastwise.formula.calculus import substitute
@@ -43,12 +43,9 @@ def curve_equation(model: CurveModel, filled: bool) -> str:
     return re.sub(r"<(\d+)>", lambda found: as_operand(model.variables[int(found[1])]), text)
 
 
-def _opening(title: str, model: CurveModel) -> list[Block]:
-    rows = rows_and_weights(model.sums.n, model.options.weighting)
-    if model.is_relative:
-        rows = say("Fitted to {rows}, with errors in proportion to the response.", rows=row_count(model.sums.n))
+def _equation(model: CurveModel) -> Equation:
     forms = [re.split(r" (?=[-+] )", curve_equation(model, filled)) for filled in (False, True)]
-    return [Heading(title), Paragraph(rows), Equation(model.variables[-1].label, forms)]
+    return Equation(model.variables[-1].label, forms)
 
 
 def _parameter_grid(model: CurveModel, coefficients: pl.DataFrame) -> Grid:
@@ -56,21 +53,23 @@ def _parameter_grid(model: CurveModel, coefficients: pl.DataFrame) -> Grid:
     rows = [
         [*row[:2], say("held"), *[""] * 4] if held else row for row, held in zip(grid.rows, model.held, strict=True)
     ]
-    return Grid([say("Parameter"), *grid.header[1:]], rows, is_estimates=True)
+    return Grid([say("Parameter"), *grid.header[1:]], rows)
 
 
-def curve_document(model: CurveModel, coefficients: pl.DataFrame, statistics: Statistics) -> list[Block]:
+def curve_summary(model: CurveModel, coefficients: pl.DataFrame, statistics: Statistics) -> Summary:
     name = say("{formula}, as {shape}", formula=model.formula, shape=model.shape) if model.shape else model.formula
     facts = [(say("R-squared"), near_one(statistics.r_squared))]
     facts += error_facts(statistics, model.sums.known_sd, model.options.weighting is not None)
     if model.is_relative:
         facts[1] = (say("Relative std. deviation"), facts[1][1])
-    return [*_opening(say("Curve: {name}", name=name), model), _parameter_grid(model, coefficients), Facts(facts)]
+    rows = rows_and_weights(model.sums.n, model.options.weighting)
+    if model.is_relative:
+        rows = say("Fitted to {rows}, with errors in proportion to the response.", rows=row_count(model.sums.n))
+    title = say("Curve: {name}", name=name)
+    return Summary(title, rows, _equation(model), _parameter_grid(model, coefficients), [Facts(facts)])
 
 
-def linearised_document(
-    model: CurveModel, coefficients: pl.DataFrame, statistics: Statistics, line: Sequence[Block]
-) -> list[Block]:
+def linearised_summary(model: CurveModel, coefficients: pl.DataFrame, statistics: Statistics, line: Summary) -> Summary:
     facts = [
         (say("R-squared on the original scale"), near_one(statistics.r_squared)),
         (say("Residual std. deviation there"), number(statistics.sigma)),
@@ -78,7 +77,7 @@ def linearised_document(
     title = say(
         "Straightened {shape} fit, transformed back: {formula}", formula=model.formula, shape=shape_name(model.shape)
     )
-    return [*line, *_opening(title, model)[::2], _parameter_grid(model, coefficients), Facts(facts)]
+    return Summary(title, None, _equation(model), _parameter_grid(model, coefficients), [Facts(facts)], line)
 
 
 def shape_name(shape: str | None) -> str:
@@ -136,7 +135,6 @@ def ranking_section(formula: str, table: pl.DataFrame, equations: Mapping[str, s
     return [*blocks, Facts(facts)] if facts else blocks
 
 
-@wording
 def undetermined(details: Details) -> str:
     return say(
         "The data cannot determine {names}: very different values fit equally well. Check the formula for a slip, fix "
@@ -146,7 +144,6 @@ def undetermined(details: Details) -> str:
     )
 
 
-@wording
 def poorly_determined(details: Details) -> str:
     return say(
         "The data hardly determine {names}, and the usual intervals may be far off. See {how}, fix a parameter, or "
@@ -156,7 +153,6 @@ def poorly_determined(details: Details) -> str:
     )
 
 
-@wording
 def at_bound(details: Details) -> str:
     return say(
         "The fit would go beyond the bounds of {names}. The other errors are as if that were fixed there.",
@@ -164,7 +160,6 @@ def at_bound(details: Details) -> str:
     )
 
 
-@wording
 def pole_in_data(details: Details) -> str:
     return say(
         "The curve goes to infinity among the data, at {name} = {value}.",
@@ -173,12 +168,10 @@ def pole_in_data(details: Details) -> str:
     )
 
 
-@wording
 def start_abandoned(details: Details) -> str:
     return say("The start values led to no sound fit, so this one was found by a search.")
 
 
-@wording
 def shifted_origin(details: Details) -> str:
     return say(
         "As '{name}' is so far from 0, the curve counts it from {origin}.",
@@ -187,7 +180,6 @@ def shifted_origin(details: Details) -> str:
     )
 
 
-@wording
 def close_rivals(details: Details) -> str:
     return say(
         "The data cannot tell these apart: {shapes}. Choose by what is known of the process.",
@@ -195,15 +187,26 @@ def close_rivals(details: Details) -> str:
     )
 
 
-@wording
 def no_clear_shape(details: Details) -> str:
     return say("No curve is clearly better than a constant, so the winner may only be following the scatter.")
 
 
-@wording
 def too_few_for_aicc(details: Details) -> str:
     return say(
         "With {rows}, AICc is not defined. Only the curves with {count} parameters are compared, by their residuals.",
         rows=row_count(details["n"]),
         count=details["parameters"],
     )
+
+
+WORDINGS = by_code(
+    undetermined,
+    poorly_determined,
+    at_bound,
+    pole_in_data,
+    start_abandoned,
+    shifted_origin,
+    close_rivals,
+    no_clear_shape,
+    too_few_for_aicc,
+)

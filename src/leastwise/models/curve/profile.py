@@ -11,7 +11,7 @@ import polars as pl
 
 from leastwise.base.arrays import Floats
 from leastwise.base.errors import UnavailableError
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.distributions import t_critical
 from leastwise.models.curve.model import CurveModel, points_of
 from leastwise.models.curve.optimum import Task
@@ -23,10 +23,10 @@ from leastwise.tables.results import result_table
 _MOST_STRIDES = 80
 
 
-def profile_table(model: CurveModel, sample: Sample, level: float) -> pl.DataFrame:
+def profile_table(model: CurveModel, frame: ModelFrame, level: float) -> pl.DataFrame:
     if model.spread.root is not None:
         raise UnavailableError("Profile intervals assume equal, independent errors, so a robust fit has none.")
-    points, exponent = points_of(sample)
+    points, exponent = points_of(frame)
     roots = 1 / np.abs(model.curve.values(points.inputs, model.theta[:, None])) if model.is_relative else None
     roots = np.ldexp(points.roots, exponent) if roots is None else roots
     points = Points(points.inputs, points.y, np.ldexp(roots, -model.sums.exponent))

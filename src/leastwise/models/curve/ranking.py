@@ -48,8 +48,8 @@ def rank_shapes(
     setting: Setting, shapes: Sequence[Shape], fit: Callable[[Shape, bool], CurveModel]
 ) -> tuple[list[Entry], list[Finding]]:
     """The entries, best first. `fit` is told whether to take pains: at first, hopeless shapes are given up early."""
-    n = setting.sample.count
-    weighting = setting.sample.options.weighting
+    n = setting.frame.count
+    weighting = setting.frame.options.weighting
     smallest = min(len(shape.names) for shape in shapes)
     most = n - 1 if weighting and weighting.kind == "sd" else n - 3
     findings = [] if smallest <= most else [warning("too_few_for_aicc", n=n, parameters=smallest)]
@@ -114,7 +114,7 @@ def _doubts(ranked: Sequence[Entry]) -> list[Finding]:
 def ranking_table(setting: Setting, entries: Sequence[Entry], reasons: Sequence[str | None]) -> pl.DataFrame:
     model = entries[0].model
     assert model
-    first = replicates_in(setting.sample, model.predictors)
+    first = replicates_in(setting.frame, model.predictors)
 
     def figures(model: CurveModel | None) -> list[float]:
         if model is None:
@@ -122,7 +122,7 @@ def ranking_table(setting: Setting, entries: Sequence[Entry], reasons: Sequence[
         sums = model.sums
         p_value = nan
         if first is not None and sums.residual:
-            rows = curve_geometry(model, setting.sample).whole()
+            rows = curve_geometry(model, setting.frame).whole()
             parts = split(first, rows.residuals, rows.roots)
             df = parts.settings - sums.rank
             df_pure = sums.n - parts.settings

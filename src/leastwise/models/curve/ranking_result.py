@@ -10,9 +10,9 @@ import polars as pl
 from leastwise.base.records import Finding
 from leastwise.document.blocks import Block, Figure
 from leastwise.document.figures import with_rivals
-from leastwise.document.findings import notices
 from leastwise.document.report import language, rendered_report
 from leastwise.document.terminal import as_text
+from leastwise.fit.findings import notices
 from leastwise.fit.fit import Findings, Immutable
 from leastwise.models.curve.catalogue import CATALOGUE
 from leastwise.models.curve.fit import CurveFit
@@ -58,7 +58,7 @@ class Ranking(Immutable):
     def figure(self) -> Figure:
         leaders = self._table.filter(status="ok")["shape"][:4]
         return with_rivals(
-            self.best._main_figure(self.best._own_sample()),
+            self.best._main_figure(self.best._own_frame()),
             {shape_name(name): self._fits[name]._response() for name in leaders},
         )
 

@@ -14,7 +14,7 @@ from leastwise.formula.design import Variable, build_design
 from leastwise.formula.parser import parse
 from leastwise.formula.terms import spell_power, variables_formula
 from leastwise.formula.tree import quote, render
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.delta import lengths
 from leastwise.models.curve.catalogue import CATALOGUE, Shape
 from leastwise.models.curve.estimation import Setting, sums_about_mean
@@ -42,22 +42,22 @@ def is_logged(shape: Shape) -> bool:
     return shape.straight is not None and shape.straight[0] == "log(y)"
 
 
-def straightened_sample(sample: Sample, variables: Sequence[Variable]) -> Sample:
+def straightened_sample(frame: ModelFrame, variables: Sequence[Variable]) -> ModelFrame:
     """The same rows, with other functions of their columns."""
-    readers = [Bound(variable.node, sample.columns) for variable in variables]
-    return replace(sample, sources=sample.columns, variables=tuple(variables), readers=readers, screened=True)
+    readers = [Bound(variable.node, frame.columns) for variable in variables]
+    return replace(frame, sources=frame.columns, variables=tuple(variables), readers=readers, screened=True)
 
 
 def straighten(setting: Setting, shape: Shape) -> Straightened:
     if shape.straight is None:
         known = [name for name, other in CATALOGUE.items() if other.straight]
         raise OptionError("Only these shapes can be straightened: {known}.", known=listed(known))
-    sample = setting.sample
+    frame = setting.frame
     (points, exponent) = setting.points
     setting.task_for(shape)
     variables = []
     for letter, text, old, values in zip(
-        "xy", shape.straight[::-1], sample.variables, (*points.inputs, points.y), strict=True
+        "xy", shape.straight[::-1], frame.variables, (*points.inputs, points.y), strict=True
     ):
         node = substitute(parse(text), **{letter: old.node})
         variables.append(Variable(render(node), node))
@@ -66,12 +66,12 @@ def straighten(setting: Setting, shape: Shape) -> Straightened:
                 "The curve cannot be straightened, since '{label}' has no finite value in {place}. Fit it without "
                 "{how}.",
                 label=render(node),
-                place=sample.place(int(finite.argmin())),
+                place=frame.place(int(finite.argmin())),
                 how=option("linearise"),
             )
     x, y = (variable.node for variable in variables)
     formula = variables_formula(f"{render(y, quote)} ~ {spell_power(x)}", y, (x,))
-    straight = straightened_sample(sample, variables)
+    straight = straightened_sample(frame, variables)
     measured = first_pass(straight, layout_of(build_design(formula, straight.variables)))
     assert measured
     rows = Rows(straight, *measured)
@@ -94,7 +94,7 @@ def straighten(setting: Setting, shape: Shape) -> Straightened:
         setting.formula,
         shape.name,
         shape.curve,
-        sample.variables,
+        frame.variables,
         theta,
         np.zeros(2, bool),
         None,
@@ -105,7 +105,7 @@ def straighten(setting: Setting, shape: Shape) -> Straightened:
         line.spread,
         False,
         setting.ranges,
-        sample.options,
+        frame.options,
         setting.level,
         line.inverse,
         line.findings,

@@ -9,7 +9,7 @@ import polars as pl
 
 from leastwise.base.errors import DataError, UnavailableError
 from leastwise.formula.tree import Node, Number, apply, quote, render
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.distributions import chi2_exceeded, chi2_p_value
 from leastwise.inference.geometry import linear_geometry
 from leastwise.solve.linear_model import LinearModel
@@ -38,10 +38,10 @@ class BoxCox:
     profile: pl.DataFrame
 
 
-def box_cox(model: LinearModel, sample: Sample) -> BoxCox:
+def box_cox(model: LinearModel, frame: ModelFrame) -> BoxCox:
     from scipy.optimize import brentq, minimize_scalar
 
-    likelihood = _likelihood(model, sample)
+    likelihood = _likelihood(model, frame)
     grid = np.linspace(-REACH, REACH, 11)
     rough = grid[np.argmax([likelihood(power) for power in grid])]
     bounds = (max(-REACH, rough - 1), min(REACH, rough + 1))
@@ -67,16 +67,16 @@ def box_cox(model: LinearModel, sample: Sample) -> BoxCox:
     return BoxCox(best, error, low, high, model.level, top, suggested, formula, profile)
 
 
-def _likelihood(model: LinearModel, sample: Sample) -> Callable[[float], float]:
+def _likelihood(model: LinearModel, frame: ModelFrame) -> Callable[[float], float]:
     sums = model.sums
     label = model.design.response.label
     if not sums.centred or sums.known_sd or sums.n - sums.rank < 2 or not sums.residual:
         raise UnavailableError("Box-Cox needs an intercept, an unknown error variance, and scatter to judge by.")
-    y = np.asarray(sample.inputs()[len(model.design.variables)], np.float64)
+    y = np.asarray(frame.inputs()[len(model.design.variables)], np.float64)
     if (y <= 0).any():
-        place = sample.place(int(np.argmax(y <= 0)))
+        place = frame.place(int(np.argmax(y <= 0)))
         raise DataError("Box-Cox needs '{name}' to be above 0, but it is not in {place}.", name=label, place=place)
-    rows = linear_geometry(model, sample).whole()
+    rows = linear_geometry(model, frame).whole()
     # Relative to their geometric mean, the readings neither overflow nor need a Jacobian.
     logs = np.log(y)
     centre = float(logs.mean())

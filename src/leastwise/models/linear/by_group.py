@@ -17,7 +17,7 @@ from leastwise.fit.saving.stored_groups import restore_group_moments, restore_ke
 from leastwise.fit.saving.stored_linear import restore_digest, restore_linear, store_digest, store_linear
 from leastwise.frame.groups import as_given, group_keys, key_names, with_keys_reserved
 from leastwise.frame.inputs import job_for, open_inputs, open_stream
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.distributions import check_level, ratio
 from leastwise.inference.statistics import summarise
 from leastwise.models.linear.fit import LinearFit
@@ -32,10 +32,10 @@ from leastwise.solve.rows import changed_data
 class LinearGroupFits(GroupFits):
     kind = "linear_groups"
     _groups: LinearGroups
-    _rows: tuple[Sample, Array] | None  # with the group of each row used
+    _rows: tuple[ModelFrame, Array] | None  # with the group of each row used
 
     def __init__(
-        self, groups: LinearGroups, keys: pl.DataFrame, rows: tuple[Sample, Array] | None, path: str | None
+        self, groups: LinearGroups, keys: pl.DataFrame, rows: tuple[ModelFrame, Array] | None, path: str | None
     ) -> None:
         digest = groups.digest
         vars(self).update(_groups=groups, _keys=keys, _rows=rows, _path=path, _results=groups.results)
@@ -68,14 +68,14 @@ class LinearGroupFits(GroupFits):
             return LinearFit(self._groups.model(index), None, self._path)
         (order, starts) = self._order
         basis = self._groups.digest.basis
-        sample = self._rows[0].only(order[starts[index] : starts[index + 1]])
-        if not (self._rows[0].owned or measure(sample, basis).matches(self._groups.moments.of(index))):
+        frame = self._rows[0].only(order[starts[index] : starts[index + 1]])
+        if not (self._rows[0].owned or measure(frame, basis).matches(self._groups.moments.of(index))):
             raise changed_data()
-        rows = rows_apart(sample, basis.layout)
+        rows = rows_apart(frame, basis.layout)
         return LinearFit(fit_rows(rows, self.level), rows, self._path)
 
-    def _predict(self, sample: Sample, codes: Array, deviations: Floats, level: float) -> pl.DataFrame:
-        return self._groups.predict(sample, codes, deviations, level)
+    def _predict(self, frame: ModelFrame, codes: Array, deviations: Floats, level: float) -> pl.DataFrame:
+        return self._groups.predict(frame, codes, deviations, level)
 
     def _stored(self) -> dict[str, Any]:
         groups = self._groups
@@ -139,15 +139,15 @@ def linear_by(
     job = job_for(text, with_keys_reserved(table, by), x is not None, intercept, *chosen.values())
     keys, required, arrays = group_keys(job.table, by, job.formula.columns + job.options.computed)
     options = replace(job.options, required=required) if required else job.options
-    sample, rows = measure_table(job.table, job.formula, options, job.arrays | arrays)
+    frame, rows = measure_table(job.table, job.formula, options, job.arrays | arrays)
     assert rows
     digest = digest_of(rows)
-    moments = measure_groups(sample, rows.basis, keys)
-    codes = sample.kept(keys.codes)
+    moments = measure_groups(frame, rows.basis, keys)
+    codes = frame.kept(keys.codes)
     digest.findings = job.assumptions + digest.findings
     if (wanted := _wanted(digest, moments)) is not None:
         moments = moments.only(wanted)
         codes = wanted.searchsorted(codes)
     groups = LinearGroups(digest, moments, level)
-    groups.apart = fitted_apart(sample, codes, groups.doubtful, rows.basis.layout, level)
-    return LinearGroupFits(groups, as_given(moments.keys, table), (sample, codes), table.path)
+    groups.apart = fitted_apart(frame, codes, groups.doubtful, rows.basis.layout, level)
+    return LinearGroupFits(groups, as_given(moments.keys, table), (frame, codes), table.path)

@@ -14,13 +14,13 @@ import polars as pl
 from leastwise.base.arrays import Floats
 from leastwise.base.errors import OptionError, UnavailableError
 from leastwise.base.records import TestResult, note
-from leastwise.document.blocks import Block, Figure
+from leastwise.document.blocks import Block, Figure, Summary
 from leastwise.document.figures import added_variable_figures, coefficient_figure
 from leastwise.fit.checked import CheckedFit
 from leastwise.fit.design_fit import DesignFit
 from leastwise.fit.plain import plain
 from leastwise.formula.design import INTERCEPT
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference import anova
 from leastwise.inference.checks.review import Review, Subject
 from leastwise.inference.geometry import linear_geometry
@@ -30,7 +30,7 @@ from leastwise.models.linear import collinearity
 from leastwise.models.linear.box_cox import BoxCox, box_cox
 from leastwise.models.linear.collinearity_check import check_collinearity
 from leastwise.models.linear.nested import compare_nested
-from leastwise.models.linear.presentation import linear_document
+from leastwise.models.linear.presentation import linear_summary
 from leastwise.models.linear.selection.restriction import restrict
 from leastwise.models.linear.selection.result import Selection, search
 from leastwise.models.linear.worked_solution import linear_steps, replicate_steps, sums_table
@@ -103,7 +103,7 @@ class LinearFit(CheckedFit, DesignFit):
         >>> linear("counts ~ time", "examples/decay.csv").box_cox().formula
         'counts^-0.5 ~ time'
         """
-        return box_cox(self._model, self._sample(data))
+        return box_cox(self._model, self._frame(data))
 
     def compare(self, other: LinearFit, data: Any = None) -> TestResult:
         """The F test between this fit and a smaller or larger one, for the same rows.
@@ -114,7 +114,7 @@ class LinearFit(CheckedFit, DesignFit):
         """
         if not isinstance(other, LinearFit):
             raise OptionError("A linear fit can be compared only with another linear fit.")
-        return compare_nested((self._model, self._sample(data)), (other._model, other._sample(data)), self.level)
+        return compare_nested((self._model, self._frame(data)), (other._model, other._frame(data)), self.level)
 
     def select(
         self,
@@ -152,7 +152,7 @@ class LinearFit(CheckedFit, DesignFit):
         if not terms:
             raise UnavailableError("No term earns its place, and without an intercept that leaves no model.")
         chosen, rows = restrict(model, rows, terms)
-        chosen = with_covariance(chosen, rows.sample, request_of(model))
+        chosen = with_covariance(chosen, rows.frame, request_of(model))
         remark = note("selected", candidates=len(model.design.terms) - model.design.intercept)
         return selection(LinearFit(replace(chosen, findings=(*chosen.findings, remark)), rows, fit._path))
 
@@ -160,14 +160,14 @@ class LinearFit(CheckedFit, DesignFit):
         centred = self.centred if self._model.is_line else None
         return super().to_dict() | plain({"anova": self.anova(), "centred": centred})
 
-    def document(self) -> list[Block]:
-        return linear_document(self._model, self.coefficients, self.statistics, self.anova())
+    def document(self) -> Summary:
+        return linear_summary(self._model, self.coefficients, self.statistics, self.anova())
 
     def steps(self) -> list[Block]:
         model = self._model
-        sample = self._sample(None)
+        frame = self._frame(None)
         is_weighted = model.options.weighting is not None
-        table = list(sums_table(*sample.inputs()[:2])) if model.is_line and not is_weighted else []
+        table = list(sums_table(*frame.inputs()[:2])) if model.is_line and not is_weighted else []
         blocks = [
             *linear_steps(
                 self.centred,
@@ -183,15 +183,15 @@ class LinearFit(CheckedFit, DesignFit):
         with suppress(UnavailableError):
             result = self.lack_of_fit()
             readings = pl.DataFrame(
-                [to_series(sample.columns[name]).alias(name).gather(sample.indices()) for name in self.predictors]
+                [to_series(frame.columns[name]).alias(name).gather(frame.indices()) for name in self.predictors]
             )
             if all(kind.is_numeric() or kind == pl.String for kind in readings.dtypes) and readings.width:
-                extra = {"<y>": sample.inputs()[len(self._variables) - 1], "<fit>": self._fitted(sample)}
+                extra = {"<y>": frame.inputs()[len(self._variables) - 1], "<fit>": self._fitted(frame)}
                 blocks += replicate_steps(result, readings.hstack(pl.DataFrame(extra)))
         return blocks
 
-    def _more_figures(self, sample: Sample) -> dict[str, Figure]:
-        found = super()._more_figures(sample)
+    def _more_figures(self, frame: ModelFrame) -> dict[str, Figure]:
+        found = super()._more_figures(frame)
         model = self._model
         if len(self.predictors) < 2 or not found:
             return found
@@ -204,7 +204,7 @@ class LinearFit(CheckedFit, DesignFit):
         duals = np.ldexp(self._influences()[chosen], model.solution.exponents[chosen, None])
         terms = [self.terms[i] for i in chosen]
         added = added_variable_figures(
-            linear_geometry(model, sample), duals, self.estimates[chosen], terms, self.response
+            linear_geometry(model, frame), duals, self.estimates[chosen], terms, self.response
         )
         found["coefficients"] = coefficient_figure(self.standardised(), self.level)
         return found | {f"added {term}": figure for term, figure in zip(terms, added, strict=True)}
@@ -212,7 +212,7 @@ class LinearFit(CheckedFit, DesignFit):
     def _problem(self) -> Problem:
         return problem_of(self._model, self._rows)
 
-    def _subject_of(self, sample: Sample) -> Subject:
+    def _subject_of(self, frame: ModelFrame) -> Subject:
         model = self._model
         design = self._model.design
         present = {column.monomial for column in design.columns}
@@ -221,7 +221,7 @@ class LinearFit(CheckedFit, DesignFit):
             for index, variable in enumerate(design.variables)
             if not variable.levels
         }
-        geometry = linear_geometry(model, sample)
+        geometry = linear_geometry(model, frame)
         return Subject(
             geometry, design.predictors, next_powers, model.moments.ranges, model.spread.kind, design.formula
         )

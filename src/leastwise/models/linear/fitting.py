@@ -58,4 +58,4 @@ def linear(
     job = job_for(text, table, x is not None, intercept, weights, sd, where, exclude, cluster)
     request = parse_request(covariance, lags, job.options)
     model, rows = job.fit_linear(level)
-    return LinearFit(with_covariance(model, rows.sample, request), rows, job.table.path)
+    return LinearFit(with_covariance(model, rows.frame, request), rows, job.table.path)

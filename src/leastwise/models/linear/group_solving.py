@@ -15,7 +15,7 @@ import polars as pl
 from leastwise.base.arrays import Array, Floats, Ints, Mask, Wide
 from leastwise.base.errors import DataError
 from leastwise.fit.groups.results import ALIASED, CONSTANT_PREDICTOR, OK, TOO_FEW_ROWS, GroupResults, scaled_sigma
-from leastwise.frame.model_frame import Sample, about_columns
+from leastwise.frame.model_frame import ModelFrame, about_columns
 from leastwise.inference.intervals import interval_margins, outside, prediction_table
 from leastwise.inference.prediction import mean_at, without_response
 from leastwise.kernels import routes
@@ -206,7 +206,7 @@ class LinearGroups:
         )
         return fit_digest(own, self.level)
 
-    def predict(self, sample: Sample, codes: Array, deviations: Floats, level: float) -> pl.DataFrame:
+    def predict(self, frame: ModelFrame, codes: Array, deviations: Floats, level: float) -> pl.DataFrame:
         """`codes` has the group of each row that is kept."""
         basis = self.digest.basis
         results = self.results
@@ -218,7 +218,7 @@ class LinearGroups:
         fit = np.full(len(codes), np.nan)
         errors = np.full(len(codes), np.nan)
         extrapolated = np.zeros(len(codes), bool)
-        inputs = without_response(sample.inputs(), count, sample.count)
+        inputs = without_response(frame.inputs(), count, frame.count)
         sigma = results.sigma
         numeric = [index for index, variable in enumerate(basis.layout.design.variables) if not variable.levels]
         if len(codes):
@@ -239,24 +239,24 @@ class LinearGroups:
         fit[results.status[codes] != OK] = errors[results.status[codes] != OK] = np.nan
         is_special = (results.status == ALIASED) & (results.sums.rank > 0)
         is_special[[index for index in self.apart if results.status[index] == OK]] = True
-        indices = sample.indices()
+        indices = frame.indices()
         for index, positions in members(codes, np.flatnonzero(is_special & is_present)):
-            fit[positions], errors[positions] = mean_at(self.model(index), sample.only(indices[positions]))
+            fit[positions], errors[positions] = mean_at(self.model(index), frame.only(indices[positions]))
         margins = interval_margins(errors, sigma[codes] * deviations, level, results.df[codes], 0)
-        return prediction_table(fit, errors, margins, extrapolated, sample.keep, self.digest.inverse)
+        return prediction_table(fit, errors, margins, extrapolated, frame.keep, self.digest.inverse)
 
 
-def rows_apart(sample: Sample, layout: Layout) -> Rows:
-    measured = first_pass(sample, layout)
+def rows_apart(frame: ModelFrame, layout: Layout) -> Rows:
+    measured = first_pass(frame, layout)
     assert measured
-    return Rows(sample, *measured)
+    return Rows(frame, *measured)
 
 
-def fitted_apart(sample: Sample, codes: Array, chosen: Ints, layout: Layout, level: float) -> dict[int, LinearModel]:
+def fitted_apart(frame: ModelFrame, codes: Array, chosen: Ints, layout: Layout, level: float) -> dict[int, LinearModel]:
     """`codes` has the group of each row that is kept."""
     models = {}
-    indices = sample.indices() if len(chosen) else chosen
+    indices = frame.indices() if len(chosen) else chosen
     for index, positions in members(codes, chosen):
         with suppress(DataError):  # every term is zero, which the group's status already says
-            models[index] = fit_rows(rows_apart(sample.only(indices[positions]), layout), level)
+            models[index] = fit_rows(rows_apart(frame.only(indices[positions]), layout), level)
     return models

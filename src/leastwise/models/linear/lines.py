@@ -69,6 +69,6 @@ def compare_lines(
     fits = []
     for coding in by_groups(job.formula, column):
         model, rows = replace(job, formula=coding).fit_linear(level)
-        fits.append((with_covariance(model, rows.sample, request), rows))
+        fits.append((with_covariance(model, rows.frame, request), rows))
     tests = sharing_table(fits[0][0], problem_of(*fits[0]), job.formula)
     return LineComparison(column, tests, LinearFit(*fits[1], table.path))

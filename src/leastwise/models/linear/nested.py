@@ -10,7 +10,7 @@ from leastwise.base.records import TestResult
 from leastwise.base.text import say
 from leastwise.formula.terms import Factor, Formula, Term, spell_power
 from leastwise.formula.tree import Name, apply, quote, render
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.anova import Source, added_last, source_table, tested
 from leastwise.inference.geometry import linear_geometry
 from leastwise.inference.wald import f_result
@@ -19,7 +19,7 @@ from leastwise.solve.elimination import Problem
 from leastwise.solve.least_squares import exact_columns
 from leastwise.solve.linear_model import LinearModel
 
-Fitted = tuple[LinearModel, Sample]
+Fitted = tuple[LinearModel, ModelFrame]
 
 
 def compare_nested(first: Fitted, second: Fitted, level: float) -> TestResult:
@@ -48,7 +48,7 @@ def compare_nested(first: Fitted, second: Fitted, level: float) -> TestResult:
     return f_result(text, source.f, source.df, large.spread.df, level)
 
 
-def _require_same_rows(first: Sample, second: Sample) -> None:
+def _require_same_rows(first: ModelFrame, second: ModelFrame) -> None:
     if first.length != second.length or not np.array_equal(first.row_numbers(), second.row_numbers()):
         raise DataError(
             "The two fits use different rows ({first} and {second} of them), so they cannot be compared. "
@@ -56,7 +56,7 @@ def _require_same_rows(first: Sample, second: Sample) -> None:
             first=first.count,
             second=second.count,
         )
-    ours, theirs = (sample.inputs()[len(sample.variables) - 1 :] for sample in (first, second))
+    ours, theirs = (frame.inputs()[len(frame.variables) - 1 :] for frame in (first, second))
     if len(ours) != len(theirs) or not all(map(np.array_equal, ours, theirs, strict=False)):
         raise DataError("The two fits differ in their response or their weights, so they cannot be compared.")
 

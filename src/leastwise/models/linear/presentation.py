@@ -7,7 +7,7 @@ import polars as pl
 
 from leastwise.base.language import translated
 from leastwise.base.text import say
-from leastwise.document.blocks import Block, Facts, Heading, Paragraph
+from leastwise.document.blocks import Facts, Summary
 from leastwise.document.equations import linear_equation
 from leastwise.document.findings import row_count
 from leastwise.document.numbers import near_one, number, p_value, percent
@@ -18,22 +18,21 @@ from leastwise.solve.centred import centred_sums
 from leastwise.solve.linear_model import LinearModel
 
 
-def linear_document(
+def linear_summary(
     model: LinearModel, coefficients: pl.DataFrame, statistics: Statistics, anova: pl.DataFrame
-) -> list[Block]:
+) -> Summary:
     centred = centred_sums(model) if model.is_line else None
     facts = list(_facts(model, statistics))
     if centred:
         sums = (number(value) for value in (centred.sxx.item(), centred.sxy.item(), centred.syy))
         facts.append((say("Sums about the means"), "Sxx = {}, Sxy = {}, Syy = {}".format(*sums)))
-    return [
-        Heading(say("Linear regression: {formula}", formula=model.design.formula)),
-        Paragraph(rows_and_weights(statistics.n, model.options.weighting)),
+    return Summary(
+        say("Linear regression: {formula}", formula=model.design.formula),
+        rows_and_weights(statistics.n, model.options.weighting),
         linear_equation(model, centred),
         coefficient_grid(coefficients, model.spread.df, model.level),
-        anova_grid(anova, model.level),
-        Facts(facts),
-    ]
+        [anova_grid(anova, model.level), Facts(facts)],
+    )
 
 
 def rows_and_weights(count: int, weighting: Weighting | None) -> str:
@@ -93,12 +92,12 @@ def error_facts(statistics: Statistics, known_sd: bool, weighted: bool) -> Itera
     yield say("Log-likelihood"), "{}; AIC {}, BIC {}".format(*likelihood)
 
 
-def huber_document(model: LinearModel, coefficients: pl.DataFrame, scale: float, tuning: float) -> list[Block]:
+def huber_summary(model: LinearModel, coefficients: pl.DataFrame, scale: float, tuning: float) -> Summary:
     facts = [(say("Robust scale of the residuals"), number(scale)), (say("Tuning constant"), number(tuning))]
-    return [
-        Heading(say("Huber regression: {formula}", formula=model.design.formula)),
-        Paragraph(rows_and_weights(model.sums.n, model.options.weighting)),
+    return Summary(
+        say("Huber regression: {formula}", formula=model.design.formula),
+        rows_and_weights(model.sums.n, model.options.weighting),
         linear_equation(model, None),
         coefficient_grid(coefficients, model.spread.df, model.level),
-        Facts(facts),
-    ]
+        [Facts(facts)],
+    )

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.checks.review import Review, review
 from leastwise.inference.sandwiches import Request, with_covariance
 from leastwise.models.linear.collinearity_check import check_collinearity
@@ -16,8 +16,8 @@ from leastwise.solve.least_squares import fit_digest
 from leastwise.solve.linear_model import LinearModel
 
 
-def _reviewed(model: LinearModel, shapiro_wilk: bool, sample: Sample) -> Review:
-    return review(LinearFit(model, None)._subject_of(sample), shapiro_wilk)
+def _reviewed(model: LinearModel, shapiro_wilk: bool, frame: ModelFrame) -> Review:
+    return review(LinearFit(model, None)._subject_of(frame), shapiro_wilk)
 
 
 class StreamedFit(LinearFit):
@@ -33,17 +33,17 @@ class StreamedFit(LinearFit):
         return cls(model, None, path)._with(_stream=stream, _is_remote=is_remote)
 
     @cached_property
-    def _some(self) -> Sample:
-        return self._stream.with_sample(self._model, lambda sample: sample)
+    def _some(self) -> ModelFrame:
+        return self._stream.with_sample(self._model, lambda frame: frame)
 
-    def _own_sample(self) -> Sample | None:
-        return super()._own_sample() if self._rows or self._is_remote else self._some
+    def _own_frame(self) -> ModelFrame | None:
+        return super()._own_frame() if self._rows or self._is_remote else self._some
 
     def _can_check(self) -> bool:
         return True
 
-    def _sample(self, data: Any) -> Sample:
-        return super()._sample(data) if self._rows or data is not None else self._stream.whole()
+    def _frame(self, data: Any) -> ModelFrame:
+        return super()._frame(data) if self._rows or data is not None else self._stream.whole()
 
     def _problem(self) -> Problem:
         return replace(super()._problem(), remeasure=self._stream.remeasure)

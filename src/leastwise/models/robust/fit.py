@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from leastwise.base.arrays import Floats
-from leastwise.document.blocks import Block
+from leastwise.document.blocks import Summary
 from leastwise.fit.design_fit import DesignFit
 from leastwise.fit.saving.stored import store
 from leastwise.frame.inputs import prepare
 from leastwise.inference.distributions import check_level, ratio
 from leastwise.inference.statistics import Statistics, only_tests, statistics
-from leastwise.models.linear.presentation import huber_document
+from leastwise.models.linear.presentation import huber_summary
 from leastwise.models.robust.huber import TUNING, fit_huber, weights_for
 
 
@@ -39,12 +39,12 @@ class HuberFit(DesignFit):
 
     def robust_weights(self, data: Any = None) -> Floats:
         """The weight that each row ended with: 1 near the fit, and less far from it."""
-        sample = self._sample(data)
-        roots = sample.inputs()[-1] if sample.options.weighting else 1.0
+        frame = self._frame(data)
+        roots = frame.inputs()[-1] if frame.options.weighting else 1.0
         return weights_for(self.residuals(data) * roots, self.tuning * self.scale)
 
-    def document(self) -> list[Block]:
-        return huber_document(self._model, self.coefficients, self.scale, self.tuning)
+    def document(self) -> Summary:
+        return huber_summary(self._model, self.coefficients, self.scale, self.tuning)
 
     def _stored(self) -> dict[str, Any]:
         return super()._stored() | {"scale": store(self.scale), "tuning": self.tuning}
@@ -77,6 +77,6 @@ def huber(
     """
     job = prepare(formula, data, x, y, intercept, weights, None, where, exclude)
     start, rows = job.fit_linear(check_level(level))
-    model, scale = fit_huber(start, rows.sample, tuning)
+    model, scale = fit_huber(start, rows.frame, tuning)
     scale = float(np.ldexp(scale, model.sums.exponent))
     return HuberFit(model, rows, job.table.path)._with(scale=scale, tuning=float(tuning))

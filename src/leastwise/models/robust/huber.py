@@ -12,7 +12,7 @@ import numpy as np
 from leastwise.base.arrays import Floats, Wide
 from leastwise.base.errors import DataError, OptionError
 from leastwise.base.records import note, warning
-from leastwise.frame.model_frame import Sample
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.geometry import linear_geometry
 from leastwise.kernels.routes import product, wide_sum, widen
 from leastwise.solve.elimination import Solution
@@ -30,7 +30,7 @@ def weights_for(residuals: Floats, limit: float) -> Floats:
     return np.divide(limit, sizes, out=np.ones(len(sizes)), where=sizes > limit)
 
 
-def fit_huber(start: LinearModel, sample: Sample, tuning: float) -> tuple[LinearModel, float]:
+def fit_huber(start: LinearModel, frame: ModelFrame, tuning: float) -> tuple[LinearModel, float]:
     """From the least-squares fit. Also gives the scale, in the units of `Sums`."""
     if not (isinstance(tuning, Real) and 0 < tuning < np.inf):
         raise OptionError("tuning must be above 0, such as 1.345, not {value}.", value=str(tuning))
@@ -38,12 +38,12 @@ def fit_huber(start: LinearModel, sample: Sample, tuning: float) -> tuple[Linear
     rank = start.sums.rank
     if start.sums.residual == 0:
         return replace(start, spread=replace(start.spread, kind="huber")), 0.0 if n > rank else nan
-    rows = linear_geometry(start, sample).whole()
+    rows = linear_geometry(start, frame).whole()
     solution = start.solution
     residuals = rows.residuals
     rough = np.inf
     moved = np.zeros((2, 1, len(solution.estimates)))
-    noise = 4 * _rounding(start, sample, rows.roots)
+    noise = 4 * _rounding(start, frame, rows.roots)
     for _ in range(_MOST_STEPS):
         scale = float(np.median(np.abs(residuals))) / 0.6745
         weighted = rows.directions * weights_for(residuals, tuning * max(scale, noise))
@@ -57,17 +57,17 @@ def fit_huber(start: LinearModel, sample: Sample, tuning: float) -> tuple[Linear
         residuals = residuals - step @ rows.directions
         if scale < 1e-3 * rough:  # a wild value had swamped the digits of the other residuals
             rough = scale
-            residuals = project(sample, start.basis, _moved(solution, moved).remainders[:, -1:], weighted=True)[0]
+            residuals = project(frame, start.basis, _moved(solution, moved).remainders[:, -1:], weighted=True)[0]
     else:
         raise DataError("Huber regression did not converge. Look for a term that only a few wild rows decide.")
     scale *= scale > noise
-    return _finish(start, _moved(solution, moved), sample, residuals, scale, max(tuning * scale, noise)), scale
+    return _finish(start, _moved(solution, moved), frame, residuals, scale, max(tuning * scale, noise)), scale
 
 
-def _rounding(model: LinearModel, sample: Sample, roots: Floats | None) -> float:
+def _rounding(model: LinearModel, frame: ModelFrame, roots: Floats | None) -> float:
     """What storing a typical response has done to its residual."""
     index = len(model.design.variables)
-    sizes = np.abs(sample.inputs()[index] * (1.0 if roots is None else roots))
+    sizes = np.abs(frame.inputs()[index] * (1.0 if roots is None else roots))
     typical = np.median(sizes) or 1e-10 * sizes.max()
     return float(np.ldexp(typical * max(model.roundings[index], 2.0**-52), -model.solution.response_exponent))
 
@@ -91,7 +91,7 @@ def _moved(solution: Solution, change: Wide) -> Solution:
 
 
 def _finish(
-    start: LinearModel, solution: Solution, sample: Sample, residuals: Floats, scale: float, limit: float
+    start: LinearModel, solution: Solution, frame: ModelFrame, residuals: Floats, scale: float, limit: float
 ) -> LinearModel:
     n = start.sums.n
     rank = start.sums.rank
@@ -101,7 +101,7 @@ def _finish(
     correction = 1 + rank * (1 - inside) / (inside * (n - 1))
     squares = float(np.sum(np.clip(residuals, -limit, limit) ** 2)) * (correction / inside) ** 2 * (scale > 0)
     explained = float(solution.explained[int(start.design.intercept) :].sum())
-    named = sample.named(np.flatnonzero(weights_for(residuals, limit) < _NAMED_BELOW))
+    named = frame.named(np.flatnonzero(weights_for(residuals, limit) < _NAMED_BELOW))
     findings = [note("down_weighted", **named)] if named["count"] else []
     if not scale:
         findings.append(warning("majority_exact"))

@@ -15,7 +15,7 @@ from leastwise.solve.rows import Rows
 
 def restrict(model: LinearModel, rows: Rows, terms: Collection[str]) -> tuple[LinearModel, Rows]:
     old = model.design
-    sample = rows.sample
+    frame = rows.frame
     columns = [column for column in old.columns if column.term in terms]
     used = [*sorted({variable for column in columns for variable, _ in column.monomial}), len(old.variables)]
 
@@ -42,18 +42,16 @@ def restrict(model: LinearModel, rows: Rows, terms: Collection[str]) -> tuple[Li
     )
     variables = (*design.variables, design.response)
     # Rows that were dropped for a gap in a term that has gone must stay out when the data are given again.
-    gaps = {
-        name for finding in sample.findings if finding.code == "rows_dropped" for name in finding.details["columns"]
-    }
+    gaps = {name for finding in frame.findings if finding.code == "rows_dropped" for name in finding.details["columns"]}
     required = tuple(sorted(gaps.intersection(old.predictors).difference(design.predictors)))
     read = names(*(variable.node for variable in variables))
     narrowed = replace(
-        sample,
-        sources=sample.columns,
+        frame,
+        sources=frame.columns,
         variables=variables,
-        readers=[sample.readers[position] for position in inputs],
-        options=replace(sample.options, required=sample.options.required + required),
-        findings=tuple(one for one in sample.findings if one.code != "time_scale" or one.details["column"] in read),
+        readers=[frame.readers[position] for position in inputs],
+        options=replace(frame.options, required=frame.options.required + required),
+        findings=tuple(one for one in frame.findings if one.code != "time_scale" or one.details["column"] in read),
     )
     narrowed_rows = Rows(narrowed, Basis(layout, np.ascontiguousarray(rows.basis.rescale[:, inputs])), moments)
     return fit_rows(narrowed_rows, model.level), narrowed_rows
