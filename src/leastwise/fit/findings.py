@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 from leastwise.base.records import Finding
 from leastwise.document import findings, reading, verdicts
 from leastwise.document.blocks import Notice
 from leastwise.document.findings import Wording
+from leastwise.fit.plain import plain
 
 _COMMON = findings.WORDINGS | reading.WORDINGS | verdicts.WORDINGS
 _DECLARING = ("fit.groups", "models.curve", "models.both_errors", "models.calibration")
@@ -36,3 +38,7 @@ def notices(found: Iterable[Finding]) -> list[Notice]:
     """Warnings first."""
     ordered = sorted(found, key=lambda finding: finding.severity != "warning")
     return [Notice(finding.severity, sentence(finding), is_about_data(finding)) for finding in ordered]
+
+
+def with_messages(findings: tuple[Finding, ...]) -> list[dict[str, Any]]:
+    return [{**plain(finding), "message": sentence(finding)} for finding in findings]

@@ -12,7 +12,8 @@ from leastwise.base.records import Finding, TestResult
 from leastwise.base.text import say
 from leastwise.document.blocks import Block, Summary
 from leastwise.document.terminal import as_text
-from leastwise.fit.findings import notices, sentence
+from leastwise.fit.findings import notices
+from leastwise.fit.findings import with_messages as with_messages
 from leastwise.fit.plain import plain
 from leastwise.fit.saving.model_file import write_model
 from leastwise.formula.hypotheses import parse_hypothesis, parse_quantity
@@ -189,7 +190,3 @@ class Fit(Immutable, ABC):
 
     def __repr__(self) -> str:
         return str(self)
-
-
-def with_messages(findings: tuple[Finding, ...]) -> list[dict[str, Any]]:
-    return [{**plain(finding), "message": sentence(finding)} for finding in findings]

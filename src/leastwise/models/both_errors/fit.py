@@ -287,3 +287,7 @@ class LineFit(ShownFit):
         )
         stored.require(str(fit))
         return fit
+
+
+def with_relative_differences(fit: LineFit, relative: bool) -> LineFit:
+    return fit._with(_plots_percent=relative)

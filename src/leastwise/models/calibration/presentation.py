@@ -1,19 +1,21 @@
 """The documents for a calibration and for x found from y, and the wording of their findings."""
 
 from collections.abc import Iterator
-from math import inf, isnan
+from math import isnan
 
 import polars as pl
 
 from leastwise.base.language import translated
 from leastwise.base.records import Details
-from leastwise.base.text import listed, say
+from leastwise.base.text import say
 from leastwise.document.blocks import Block, Facts, Grid, Heading, Paragraph, Summary
 from leastwise.document.equations import linear_equation
 from leastwise.document.findings import by_code, rows_named
-from leastwise.document.numbers import UNDEFINED, near_one, number, p_equals, percent, with_uncertainty
+from leastwise.document.inversion import control_section as control_section
+from leastwise.document.inversion import inversion_section as inversion_section
+from leastwise.document.inversion import status_name
+from leastwise.document.numbers import UNDEFINED, near_one, number, p_equals, with_uncertainty
 from leastwise.document.tables import coefficient_grid, limit_names
-from leastwise.inference.inversion.control import Control
 from leastwise.inference.statistics import Statistics
 from leastwise.models.calibration.limits import Limits
 from leastwise.models.linear.presentation import rows_and_weights
@@ -95,87 +97,11 @@ def _limits_section(limits: Limits) -> Iterator[Block]:
     yield Grid([say("Limit"), say("Recipe"), say("Value")], [[*row[:2], number(row[2], 3)] for row in rows], 2)
 
 
-def status_name(status: str) -> str:
-    return {
-        "ok": "",
-        "missing": say("no reading"),
-        "several_solutions": say("several solutions"),
-        "no_solution": say("no solution"),
-        "unbounded": say("unbounded interval"),
-        "extrapolated": say("extrapolated"),
-        "not_detected": say("not detected"),
-        "below_quantification": say("below the quantification limit"),
-        "below_range": say("below the range"),
-        "above_range": say("above the range"),
-    }[status]
-
-
-def inversion_section(table: pl.DataFrame, name: str, level: float, signal: str = "") -> list[Block]:
-    """Of any columns before the results, the first that is not the signal names the rows."""
-    labels = [column for column in table.columns[: table.columns.index("estimate")] if column != signal][:1]
-    rows = []
-    for row in table.to_dicts():
-        remark = status_name(row["status"])
-        if row["status"] == "several_solutions":
-            remark = say("{status}: {values}", status=remark, values=listed(map(number, row["solutions"])))
-        elif row["gap_low"] is not None:
-            remark = say(
-                "{status}, but not {low} to {high}",
-                status=remark,
-                low=number(row["gap_low"], 4),
-                high=number(row["gap_high"], 4),
-            )
-        figures = with_uncertainty(*(row[name] for name in ("estimate", "std_error", "conf_low", "conf_high")))
-        rows.append(
-            [
-                *(str(row[label] or "") for label in labels),
-                number(row["reading"]),
-                str(row["replicates"]),
-                *figures,
-                remark,
-            ]
-        )
-    header = [*labels, say("Reading"), "n", name, say("Std. uncertainty"), *limit_names(level), ""]
-    blocks: list[Block] = [Heading(say("{name} from the readings", name=name)), Grid(header, rows, len(labels))]
-    if (table["std_error"].is_null() & table["estimate"].is_not_null()).any():
-        blocks.append(
-            Paragraph(say("The uncertainty is empty where a reading's own weight or standard deviation is unknown."))
-        )
-    return blocks
-
-
 def addition_section(table: pl.DataFrame, level: float) -> list[Block]:
     *figures, status = table.row(0)
     row = [*with_uncertainty(*figures), status_name(status)]
     header = [say("Amount in the specimen"), say("Std. uncertainty"), *limit_names(level), ""]
     return [Heading(say("Standard addition")), Grid(header, [row], 0)]
-
-
-def _span(low: float, high: float) -> str:
-    if low == -inf:
-        return say("of any value") if high == inf else say("up to {high}", high=number(high))
-    if high == inf:
-        return say("from {low} up", low=number(low))
-    return say("from {low} to {high}", low=number(low), high=number(high))
-
-
-def control_section(result: Control, name: str) -> list[Block]:
-    spans = listed(_span(low, high) for low, high in result.ranges)
-    values = {"name": name, "spans": spans, "level": percent(result.level)}
-    text = {
-        "ok": say("The {level} interval for a new reading is within the limits for {name} {spans}.", **values),
-        "extrapolated": say(
-            "The {level} interval for a new reading is within the limits for {name} {spans}, which goes beyond "
-            "the data.",
-            **values,
-        ),
-        "too_narrow": say(
-            "No {name} will do: the {level} interval for a new reading is wider than the limits.", **values
-        ),
-        "never_reaches": say("No {name} will do: the fit never comes within the limits.", **values),
-        "no_scatter": say("This cannot be said without the scatter of a new reading."),
-    }[result.status]
-    return [Heading(say("Control")), Paragraph(text)]
 
 
 def out_of_tolerance(details: Details) -> str:

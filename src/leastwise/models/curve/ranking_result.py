@@ -96,3 +96,11 @@ def shapes() -> pl.DataFrame:
         for shape in CATALOGUE.values()
     ]
     return pl.DataFrame(rows, ["shape", "equation", "domain", "straight_form"], orient="row")
+
+
+def ranking_blocks(ranking: Ranking) -> list[Block]:
+    return ranking.document()
+
+
+def ranking_figure(ranking: Ranking) -> Figure:
+    return ranking.figure()

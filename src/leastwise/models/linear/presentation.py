@@ -7,7 +7,9 @@ import polars as pl
 
 from leastwise.base.language import translated
 from leastwise.base.text import say
-from leastwise.document.blocks import Facts, Summary
+from leastwise.document.blocks import Block, Facts, Heading, Summary
+from leastwise.document.checks import box_cox_section as box_cox_section
+from leastwise.document.checks import selection_section as selection_section
 from leastwise.document.equations import linear_equation
 from leastwise.document.findings import row_count
 from leastwise.document.numbers import near_one, number, p_value, percent
@@ -101,3 +103,8 @@ def huber_summary(model: LinearModel, coefficients: pl.DataFrame, scale: float, 
         coefficient_grid(coefficients, model.spread.df, model.level),
         [Facts(facts)],
     )
+
+
+def shared_lines_section(by: str, table: pl.DataFrame, level: float) -> list[Block]:
+    title = say("Do the groups of {name} share a line? A small p says no.", name=by)
+    return [Heading(title), anova_grid(table, level)]
