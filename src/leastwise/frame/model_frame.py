@@ -14,6 +14,7 @@ from leastwise.base.records import MOST_NAMED, Finding
 from leastwise.formula.binding import Bound
 from leastwise.formula.design import Variable
 from leastwise.formula.tree import Name, Node
+from leastwise.frame.levels import distinct
 from leastwise.frame.row_options import NO_OPTIONS, RowOptions, Weighting
 from leastwise.frame.screening import row_details
 from leastwise.kernels.threads import over_pieces, pieces
@@ -23,9 +24,22 @@ type Reader = Array | Bound  # or anything else that can be sliced like an array
 _PROBE_ROWS = 64
 
 
+@dataclass(eq=False, slots=True)
+class Parts:
+    """The values of some rows of a model frame. A categorical predictor holds each row's index among its levels."""
+
+    predictors: Inputs
+    response: Array
+    root_weights: Floats | None
+
+
 @dataclass(eq=False)
 class ModelFrame:
-    """`variables` ends with the response, if there is one. `keep` marks the rows used; None means all.
+    """The rows that a model uses, by part: `predictors`, `response`, `root_weights`, `clusters` and `extras`.
+
+    The parts are read on demand, for all the rows or a slice of the table, so that large data are never copied.
+    `variables` are the predictors and then the response; rows to predict at have none. `keep` marks the rows used, and
+    None means all.
 
     If it is not `screened`, it may yet hold NaN, infinities or bad weights, which a first pass will show. Rows picked
     from a table have their `numbers` there; if only some were picked at random, `typical` marks those.
@@ -36,13 +50,23 @@ class ModelFrame:
     variables: tuple[Variable, ...]
     readers: Sequence[Reader] | Floats
     options: RowOptions
-    keep: Mask | None
-    screened: bool
-    owned: bool
-    findings: tuple[Finding, ...]
-    lines: Lines | None
+    keep: Mask | None = None
+    screened: bool = True
+    owned: bool = True  # if not, the caller may yet change the values
+    findings: tuple[Finding, ...] = ()
+    lines: Lines | None = None
     numbers: Ints | None = None
     typical: Mask | None = None
+    has_response: bool = True
+
+    @property
+    def predictor_variables(self) -> tuple[Variable, ...]:
+        return self.variables[:-1] if self.has_response else self.variables
+
+    @property
+    def response_variable(self) -> Variable:
+        assert self.has_response
+        return self.variables[-1]
 
     @cached_property
     def columns(self) -> Mapping[str, Column]:
@@ -54,17 +78,52 @@ class ModelFrame:
     def count(self) -> int:
         return self.length if self.keep is None else int(np.count_nonzero(self.keep))
 
+    def predictors(self, rows: slice = ALL) -> Inputs:
+        """The values of each predictor."""
+        return self._read(slice(len(self.predictor_variables)), rows)
+
+    def response(self, rows: slice = ALL) -> Array:
+        assert self.has_response
+        count = len(self.variables)
+        return self._read(slice(count - 1, count), rows)[0]
+
+    def root_weights(self, rows: slice = ALL) -> Floats | None:
+        """The square roots of the weights, or 1/sd. None if the rows count equally."""
+        if self.options.weighting is None:
+            return None
+        return self.options.weighting.roots(self._read(slice(len(self.variables), None), rows)[0])
+
+    def parts(self, rows: slice = ALL) -> Parts:
+        """The predictors, the response and the root weights, in one reading."""
+        assert self.has_response
+        values = self.inputs(rows)
+        count = len(self.variables) - 1
+        return Parts(values[:count], values[count], values[-1] if self.options.weighting else None)
+
+    def clusters(self) -> Array | None:
+        """A code for each row's cluster, if there are clusters."""
+        if self.options.cluster is None:
+            return None
+        return self.kept(distinct(Name(self.options.cluster), self.columns)[0])
+
+    def extras(self, option: str) -> list[Floats]:
+        """The further numbers that were given for each row under this option's name."""
+        return [self.kept(Bound(node, self.columns)(ALL)) for name, node in self.options.extras if name == option]
+
     def inputs(self, rows: slice = ALL) -> Inputs:
-        """The kept values of each variable, and last the square roots of the weights if there are any."""
+        """The parts as the kernels take them: each variable, and last the root weights if there are any."""
+        values = self._read(ALL, rows)
+        if weighting := self.options.weighting:
+            values[-1] = weighting.roots(values[-1])
+        return values
+
+    def _read(self, chosen: slice, rows: slice) -> Inputs:
         if isinstance(self.readers, np.ndarray):
-            return self.readers[:, rows]
-        values = [read(rows) if isinstance(read, Bound) else read[rows] for read in self.readers]
+            return self.readers[chosen, rows]
+        values = [read(rows) if isinstance(read, Bound) else read[rows] for read in self.readers[chosen]]
         if self.keep is not None and not (kept := self.keep[rows]).all():
             indices = np.flatnonzero(kept)
             values = [column.take(indices) for column in values]
-        if weighting := self.options.weighting:
-            with np.errstate(all="ignore"):
-                values[-1] = np.sqrt(values[-1]) if weighting.kind == "weights" else 1.0 / values[-1]
         return values
 
     def over_pieces[Result](self, work: Callable[[slice, slice], Result], width: int) -> Iterator[Result]:
@@ -103,7 +162,15 @@ class ModelFrame:
         notes = about_columns(self.findings)
         options = replace(self.options, exclude=()) if self.options.exclude else self.options
         return ModelFrame(
-            columns, len(indices), self.variables, readers, options, None, True, True, notes, lines, numbers
+            sources=columns,
+            length=len(indices),
+            variables=self.variables,
+            readers=readers,
+            options=options,
+            findings=notes,
+            lines=lines,
+            numbers=numbers,
+            has_response=self.has_response,
         )
 
     def extra(self, node: Node) -> Floats:
@@ -150,7 +217,7 @@ def about_columns(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 def made_up(variables: Sequence[Variable], values: Sequence[Floats]) -> ModelFrame:
     """Rows that come from no table, at which to evaluate a fit."""
-    return ModelFrame(None, len(values[0]), tuple(variables), list(values), NO_OPTIONS, None, True, True, (), None)
+    return ModelFrame(None, len(values[0]), tuple(variables), list(values), NO_OPTIONS, has_response=False)
 
 
 def readers_of(

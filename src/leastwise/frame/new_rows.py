@@ -27,6 +27,7 @@ def new_rows(
 ) -> tuple[ModelFrame, Floats]:
     """The sample, and for each kept row its standard deviation relative to a reading of weight 1 (NaN if unknown)."""
     frame = replay(table, variables, RowOptions(required=required) if required else NO_OPTIONS, {})
+    frame.has_response = False
     options, arrays = row_options(table, weights, sd)
     given = options.weighting
     if given and given.kind != (fitted.kind if fitted else "weights"):

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from leastwise.base.arrays import Floats
 from leastwise.base.columns import Column
 from leastwise.base.errors import OptionError
 from leastwise.base.names import find_column
@@ -27,6 +28,11 @@ class Weighting:
     @property
     def text(self) -> str:
         return self.label or render(self.node)
+
+    def roots(self, values: Floats) -> Floats:
+        """The square roots of the weights, given the values of `node`."""
+        with np.errstate(all="ignore"):
+            return np.sqrt(values) if self.kind == "weights" else 1.0 / values
 
 
 @dataclass(frozen=True)
