@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
+lazy import tomllib
 
 LANGUAGES = ("en", "zh")
 _chosen: ContextVar[str | None] = ContextVar("language", default=None)
@@ -27,8 +28,6 @@ def speaking(name: str | None) -> Iterator[None]:
 
 @cache
 def catalogue(name: str) -> dict[str, str]:
-    import tomllib
-
     files = sorted(Path(__file__).parents[1].glob(f"**/{name}.toml"))
     return {english: other for path in files for english, other in tomllib.loads(path.read_text("utf-8")).items()}
 

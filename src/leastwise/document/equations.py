@@ -76,7 +76,11 @@ def _part(model: LinearModel, coefficient: float, monomial: Monomial, centres: S
             factors.append(f"{variable.label}[{variable.levels[power]}]")
             continue
         is_compound = isinstance(variable.node, Apply) and variable.label == render(variable.node)
-        text = render(variable.node, binding=BINDING["^"] + (power > 1)) if is_compound else variable.label
+        text = (
+            render(variable.node, binding=BINDING["^"] + 1 if power > 1 else BINDING["^"])
+            if is_compound
+            else variable.label
+        )
         text = _less(text, number_label(centres[index])) if centres[index] else text
         factors.append(text if power == 1 else f"{text}^{power}")
         reaches += [float(np.abs(model.moments.ranges[:, index] - centres[index]).max())] * power

@@ -79,4 +79,4 @@ def _block(block: Block) -> str:
             drawn = re.sub(r"<style.*?</style>", "", drawn[drawn.index("<svg") :], count=1, flags=re.DOTALL)
             drawn = drawn.replace("'DejaVu Sans'", "system-ui, sans-serif").replace("<svg", '<svg role="img"', 1)
             caption = f"<figcaption>{_text(block.title)}</figcaption>"
-            return f'<figure class="{"main" * block.is_main}">{caption}{drawn}</figure>'
+            return f'<figure class="{"main" if block.is_main else ""}">{caption}{drawn}</figure>'

@@ -9,6 +9,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+lazy from matplotlib import font_manager
+lazy from matplotlib.colors import LinearSegmentedColormap, LogNorm
+lazy from matplotlib.figure import Figure as Canvas
 
 from leastwise.base.errors import UnavailableError
 from leastwise.base.text import printable, say
@@ -34,8 +37,6 @@ _CHINESE_FONTS = (
 @cache
 def _fonts(text: str) -> tuple[list[str], set[str]]:
     """The families to draw a text with, and the characters that none of them has."""
-    from matplotlib import font_manager
-
     families = ["DejaVu Sans"]
     lacking = set(text)
     manager = font_manager.fontManager
@@ -87,8 +88,6 @@ def _size(figure: Figure) -> tuple[float, float]:
 def plot(figure: Figure, ax: Any = None) -> Any:
     """A matplotlib figure, which `pyplot.show` knows of if pyplot is in use."""
     with using_matplotlib():
-        from matplotlib.figure import Figure as Canvas
-
         families, safe = _lettering(figure, False)
         with styled(families, from_defaults=False):
             make = getattr(sys.modules.get("matplotlib.pyplot"), "figure", Canvas)
@@ -102,8 +101,6 @@ def image(figure: Figure, kind: str) -> bytes:
     out = io.BytesIO()
     blank = dict.fromkeys(("Date", "Creator", "Format", "Type")) if kind == "svg" else None
     with using_matplotlib():
-        from matplotlib.figure import Figure as Canvas
-
         families, safe = _lettering(figure, kind == "svg")
         with styled(families, from_defaults=True):
             canvas = Canvas(_size(figure), layout="constrained")
@@ -195,8 +192,6 @@ def _add(ax: Any, series: Series, figure: Figure) -> Any:
 
 
 def _density(ax: Any, x: Any, y: Any, is_logarithmic: bool) -> None:
-    from matplotlib.colors import LinearSegmentedColormap, LogNorm
-
     x = np.log(x) if is_logarithmic else x
     cells = 0
     edges = []

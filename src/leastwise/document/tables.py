@@ -128,4 +128,5 @@ def rounded_grid(table: pl.DataFrame, level: float) -> Grid:
         say("{level} interval", level=percent(level)),
         "p",
     ]
-    return Grid(header[: 3 + has_errors], [row[: 3 + has_errors] for row in rows])
+    shown = 4 if has_errors else 3
+    return Grid(header[:shown], [row[:shown] for row in rows])

@@ -29,6 +29,6 @@ def text_plot(figure: Figure) -> list[str]:
     ends = (number(left, 4), number(right, 4))
     lines = [f"  {side:>{room}} |{''.join(row)}" for side, row in zip(sides, canvas, strict=True)]
     lines[0] += f"  {printable(figure.y_label)}"
-    name = f" {printable(figure.x_label)}{' (log)' * figure.is_logarithmic} "
+    name = f" {printable(figure.x_label)}{' (log)' if figure.is_logarithmic else ''} "
     rule = max(2, _COLUMNS - width(name) - sum(map(len, ends)) - 2)
     return [*lines, f"  {'':>{room}} +{ends[0]} {'-' * (rule // 2)}{name}{'-' * (rule - rule // 2)} {ends[1]}"]

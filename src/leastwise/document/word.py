@@ -5,6 +5,12 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+lazy import docx
+lazy from docx.enum.text import WD_ALIGN_PARAGRAPH
+lazy from docx.oxml import parse_xml
+lazy from docx.oxml.ns import nsdecls
+lazy from docx.shared import Mm, Pt
+
 from leastwise.base.advice import runs
 from leastwise.base.errors import needs_extra
 from leastwise.base.text import printable, width
@@ -17,10 +23,7 @@ _TEXT_WIDTH = 166  # millimetres
 
 def as_word(blocks: Sequence[Block]) -> bytes:
     with needs_extra("word", "python-docx"):
-        import docx
-    from docx.shared import Mm, Pt
-
-    document = docx.Document()
+        document = docx.Document()
     out = io.BytesIO()
     page = document.sections[0]
     normal = document.styles["Normal"]
@@ -48,16 +51,11 @@ def as_word(blocks: Sequence[Block]) -> bytes:
 
 def _mark_rows(document: Any, setting: str, count: int) -> None:
     """Give the first rows of the latest table a setting that python-docx has no property for."""
-    from docx.oxml import parse_xml
-    from docx.oxml.ns import nsdecls
-
     for row in document.element.xpath("w:body/w:tbl[last()]/w:tr")[:count]:
         row.insert(0, parse_xml(f"<w:trPr {nsdecls('w')}><w:{setting}/></w:trPr>"))
 
 
 def _add_figure(paragraph: Any, figure: Figure, millimetres: int) -> None:
-    from docx.shared import Mm
-
     paragraph.add_run(printable(figure.title) + "\n").bold = True
     paragraph.paragraph_format.keep_together = True
     paragraph.add_run().add_picture(io.BytesIO(image(figure, "png")), Mm(millimetres))
@@ -65,9 +63,6 @@ def _add_figure(paragraph: Any, figure: Figure, millimetres: int) -> None:
 
 def _add_table(document: Any, rows: Sequence[Sequence[str]], labels: int, style: str | None) -> None:
     """Columns are as wide as their text, and shrink from the widest down if the page is too narrow."""
-    from docx.enum.text import WD_ALIGN_PARAGRAPH
-    from docx.shared import Mm, Pt
-
     table = document.add_table(0, len(rows[0]), style)
     widths = [5 + 2.2 * max(map(width, column)) for column in zip(*rows, strict=True)]
     while sum(widths) > _TEXT_WIDTH:

@@ -15,7 +15,7 @@ from leastwise.formula.functions import OPERATIONS, SECONDS_IN
 from leastwise.formula.times import elapsed, seconds_after, seconds_since_epoch, time_text, with_offset
 from leastwise.formula.tree import BINDING, COMPARISONS, Apply, Name, Node, Number, Text, apply, names, render, rewrite
 
-_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+_MIRRORED = frozendict({"<": ">", ">": "<", "<=": ">=", ">=": "<="})
 _ROUNDING = 2.0**-52
 
 

@@ -64,17 +64,19 @@ def _plus(a: Node, b: Node) -> Node:
 
 
 # The derivative of `f`, which is `u` and `v` joined by the operator, with respect to each of them.
-_PARTIALS = {
-    **{name: (function.derivative,) for name, function in FUNCTIONS.items()},
-    "neg": ("-1",),
-    "+": ("1", "1"),
-    "-": ("1", "-1"),
-    "*": ("v", "u"),
-    "/": ("1/v", "-f/v"),
-    "^": ("v*u^(v - 1)", "f*log(max(u, 1e-300))"),
-    "min": ("u <= v", "u > v"),
-    "max": ("u >= v", "u < v"),
-}
+_PARTIALS = frozendict(
+    {
+        **{name: (function.derivative,) for name, function in FUNCTIONS.items()},
+        "neg": ("-1",),
+        "+": ("1", "1"),
+        "-": ("1", "-1"),
+        "*": ("v", "u"),
+        "/": ("1/v", "-f/v"),
+        "^": ("v*u^(v - 1)", "f*log(max(u, 1e-300))"),
+        "min": ("u <= v", "u > v"),
+        "max": ("u >= v", "u < v"),
+    }
+)
 
 
 def derivative(node: Node, name: str) -> Node:
@@ -91,13 +93,15 @@ def derivative(node: Node, name: str) -> Node:
 
 
 # `u` from `f` and the constant `v`, where `f` is `u op v`, and where it is `v op u`.
-_UNDO = {
-    "+": ("f - v", "f - v"),
-    "-": ("f + v", "v - f"),
-    "*": ("f/v", "f/v"),
-    "/": ("f*v", "v/f"),
-    "^": ("max(f, 0)^(1/v)", "log(f)/log(v)"),
-}
+_UNDO = frozendict(
+    {
+        "+": ("f - v", "f - v"),
+        "-": ("f + v", "v - f"),
+        "*": ("f/v", "f/v"),
+        "/": ("f*v", "v/f"),
+        "^": ("max(f, 0)^(1/v)", "log(f)/log(v)"),
+    }
+)
 
 
 def inverse(node: Node, value: Node) -> Node | None:

@@ -16,7 +16,7 @@ from leastwise.formula.tree import BINDING, Apply, Name, Node, Number, Text, ren
 CONSTANT = -1
 # The multiplier of each coefficient, by its index, and under CONSTANT what is added.
 LinearForm = dict[int, Fraction]
-_ALTERNATIVES = {"=": None, "==": None, "!=": None, "<": "less", ">": "greater"}
+_ALTERNATIVES = frozendict({"=": None, "==": None, "!=": None, "<": "less", ">": "greater"})
 
 
 @dataclass(frozen=True)

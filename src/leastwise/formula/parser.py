@@ -11,7 +11,7 @@ from leastwise.formula.tokens import Token, pointing, tokenise
 from leastwise.formula.tree import BINDING, PREFIX_BINDING, Apply, Name, Node, Number, Text, rewrite
 
 MOST_DEPTH = 100
-_KEYWORDS = {"C": "ref", "poly": "degree"}
+_KEYWORDS = frozendict({"C": "ref", "poly": "degree"})
 
 
 class Parser:

@@ -10,7 +10,7 @@ from leastwise.formula.calculus import constant
 from leastwise.formula.functions import OPERATIONS
 from leastwise.formula.tree import Apply, Name, Node, names
 
-_QUICK = {**OPERATIONS, "^": operator.pow}
+_QUICK = frozendict({**OPERATIONS, "^": operator.pow})
 
 
 class Stage(NamedTuple):

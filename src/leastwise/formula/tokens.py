@@ -16,7 +16,9 @@ MOST_CHARACTERS = 100_000
 _PLAIN_SIGNS = str.maketrans(
     "～＋－−–＊×·／÷＾：（），＝＜＞“”‘’０１２３４５６７８９．｜", "~+---***//^:(),=<>\"\"''0123456789.|"
 )
-_SAME_SIGN = {"**": "^", "&&": "and", "&": "and", "||": "or", "|": "or", "!": "not", "≤": "<=", "≥": ">=", "≠": "!="}
+_SAME_SIGN = frozendict(
+    {"**": "^", "&&": "and", "&": "and", "||": "or", "|": "or", "!": "not", "≤": "<=", "≥": ">=", "≠": "!="}
+)
 _NAME_CHARACTER = r"""[^\s\-+*/^:~(),=<>!&|"'`≤≥≠²³]"""
 _ENDS_NAME = re.compile(rf"(?!{_NAME_CHARACTER})")
 _TOKEN = re.compile(

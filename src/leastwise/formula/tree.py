@@ -38,8 +38,10 @@ class Apply:
 type Node = Number | Name | Text | Apply
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-BINDING = {"or": 1, "and": 2, **dict.fromkeys(("=", *COMPARISONS), 4), "+": 5, "-": 5, "*": 6, "/": 6, ":": 7, "^": 9}
-PREFIX_BINDING = {"not": 3, "neg": 8}
+BINDING = frozendict(
+    {"or": 1, "and": 2, **dict.fromkeys(("=", *COMPARISONS), 4), "+": 5, "-": 5, "*": 6, "/": 6, ":": 7, "^": 9}
+)
+PREFIX_BINDING = frozendict({"not": 3, "neg": 8})
 _PLAIN_NAME = re.compile(r"(?!(?i:and|or|not|pi|π|true|false)\Z|e\Z|.*[²³])[^\W\d][\w.]*\Z")
 
 

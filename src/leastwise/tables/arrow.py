@@ -4,6 +4,8 @@ from importlib.util import find_spec
 from typing import Any
 
 import polars as pl
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from leastwise.tables.cells import level_label
 
@@ -27,8 +29,6 @@ def to_polars(values: Any) -> tuple[pl.Series, str | None]:
             return pl.Series(values), None
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             raise UnusableType(type(values).__name__) from error
-    import pyarrow as pa  # type: ignore[import-untyped]
-
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         values = pa.chunked_array(values) if hasattr(values, "__arrow_c_stream__") else pa.array(values)
     try:
@@ -38,12 +38,8 @@ def to_polars(values: Any) -> tuple[pl.Series, str | None]:
 
 
 def _converted(values: Any) -> tuple[pl.Series, str | None]:
-    import pyarrow as pa
-
     kind = values.type
     if pa.types.is_run_end_encoded(kind):
-        import pyarrow.compute as pc  # type: ignore[import-untyped]
-
         return _converted(pc.run_end_decode(values))
     if pa.types.is_dictionary(kind):
         if kind.ordered:
@@ -63,8 +59,6 @@ def _converted(values: Any) -> tuple[pl.Series, str | None]:
 
 
 def _is_text(kind: Any) -> bool:
-    import pyarrow as pa
-
     return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 

@@ -15,7 +15,7 @@ _CLOCK_PARTS = (
     r"(?P<hour>\d+):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?:[.,](?P<fraction>\d+))?\s?(?:(?P<half>[ap])\.?m\.?)?"
     r"\s?(?P<zone>z|utc|gmt|[-+]\d\d:?(?:\d\d)?)?$"
 )
-_MONTH_NUMBERS = {name: f"{number:02}" for number, name in enumerate(MONTHS.split(), 1)}
+_MONTH_NUMBERS = frozendict({name: f"{number:02}" for number, name in enumerate(MONTHS.split(), 1)})
 _MONTH = rf"({MONTHS.replace(' ', '|')})[a-z]*\.?"
 
 
@@ -82,7 +82,7 @@ def in_own_offsets(column: Column, texts: pl.Series) -> Column:
 
 def _elapsed(clock: pl.DataFrame) -> pl.Series:
     hour, minute, second = (pl.col(name).cast(pl.Int64, strict=False) for name in ("hour", "minute", "second"))
-    hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (pl.col("half") == "p"))
+    hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + pl.when(half="p").then(12).otherwise(0))
     # With a fraction and no third part, as in 12:30.5, the parts are minutes and seconds.
     is_short = second.is_null() & pl.col("fraction").is_not_null()
     seconds = pl.when(is_short).then(hour * 60 + minute).otherwise(hour * 3600 + minute * 60 + second.fill_null(0))
@@ -112,7 +112,7 @@ def _days(cells: pl.Series, order: str | None) -> tuple[pl.Series, str | None]:
         decided = order or shown[0]
     swapped = is_open & (decided == "mdy")
     year = first.zip_with(year_first, third)
-    year = year + 100 * (year < 100).cast(pl.Int32) * (19 + (year < 69).cast(pl.Int32))
+    year = (year + 2000).zip_with(year < 69, (year + 1900).zip_with(year < 100, year))  # as POSIX reads two digits
     month = first.zip_with(swapped, second)
     day = third.fill_null(1).zip_with(year_first, second.zip_with(swapped, first))
     spelt = year.cast(pl.String).str.zfill(4) + "-" + month.cast(pl.String) + "-" + day.cast(pl.String)

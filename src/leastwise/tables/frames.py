@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+lazy import pyarrow as pa
 
 from leastwise.base.arrays import Floats
 from leastwise.base.columns import Column
@@ -161,8 +162,6 @@ def _from_stream(data: Any) -> Any:
     with naming(type(data).__name__):
         if not arrow.has_pyarrow():
             return pl.DataFrame(data)
-        import pyarrow as pa  # type: ignore[import-untyped]
-
         try:
             return pa.table(data)
         except pa.ArrowInvalid:  # a stream of one array, not of a table

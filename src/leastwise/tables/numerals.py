@@ -12,7 +12,7 @@ from leastwise.tables.vocabulary import NUMBER, UNIT
 _LOOKALIKES = dict(zip("０１２３４５６７８９．，％＋－−–ｅＥ", "0123456789.,%+---eE", strict=True))
 _RAISED = dict(zip("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789", strict=True))
 _END = r"(?:e[-+]?\d+)?$"
-_OTHER = {".": ",", ",": "."}
+_OTHER = frozendict({".": ",", ",": "."})
 
 
 def _grouped(mark: str) -> str:
@@ -80,7 +80,7 @@ def firm_marks(cells: pl.Series) -> list[str]:
     shown = evidence(cells)
     is_plain = cells.str.contains(r"[.,]\d{3}[.,]").any()
     rivals = {
-        mark: shown[other] + (not is_plain) * cells.str.contains(_doubtful(other)).sum()
+        mark: shown[other] + (0 if is_plain else cells.str.contains(_doubtful(other)).sum())
         for mark, other in _OTHER.items()
     }
     return [mark for mark in ".," if shown[mark] >= max(1, rivals[mark]) and shown[mark] > shown[_OTHER[mark]]]

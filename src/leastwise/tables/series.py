@@ -18,7 +18,9 @@ from leastwise.base.errors import DataError
 from leastwise.base.zones import polars_zone, zone_of
 from leastwise.tables import arrow, cells
 
-_TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9, "ps": 10**12, "fs": 10**15, "as": 10**18}
+_TICKS_PER_SECOND = frozendict(
+    {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9, "ps": 10**12, "fs": 10**15, "as": 10**18}
+)
 _MOST_CONVERTED = 1 << 18
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+lazy from dask.dataframe.utils import make_meta, meta_nonempty
 
 from leastwise.base.errors import DataError
 from leastwise.formula.tree import in_backticks
@@ -43,8 +44,6 @@ def open_table(data: Any, unnamed: Sequence[str] | None = None) -> Table:
 
 def _made_up_rows(frame: Any) -> Table:
     """Rows of the types that a Dask frame has, for which nothing need be computed."""
-    from dask.dataframe.utils import make_meta, meta_nonempty
-
     empty = make_meta(frame)
     intervals = [name for name, kind in empty.dtypes.items() if kind.name.startswith("interval")]
     return open_table(meta_nonempty(empty.astype(dict.fromkeys(intervals, object))))  # Dask can make up no interval

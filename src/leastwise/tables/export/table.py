@@ -30,11 +30,13 @@ def _write_csv(table: pl.DataFrame, path: Path) -> None:
     safe.write_csv(path, include_bom=needs_mark)
 
 
-_WRITERS: dict[str, Callable[[pl.DataFrame, Path], None]] = {
-    ".csv": _write_csv,
-    ".xlsx": write_workbook,
-    ".parquet": pl.DataFrame.write_parquet,
-}
+_WRITERS: frozendict[str, Callable[[pl.DataFrame, Path], None]] = frozendict(
+    {
+        ".csv": _write_csv,
+        ".xlsx": write_workbook,
+        ".parquet": pl.DataFrame.write_parquet,
+    }
+)
 
 
 def table_ending(path: PathLike) -> str:

@@ -4,7 +4,7 @@ import json
 
 import polars as pl
 
-_TICKS_IN_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
+_TICKS_IN_SECOND = frozendict({"ms": 10**3, "us": 10**6, "ns": 10**9})
 
 
 def is_text_in_files(column: pl.Series) -> bool:

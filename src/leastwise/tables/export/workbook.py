@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+lazy from xlsxwriter import Workbook
 
 from leastwise.base.errors import OptionError
 from leastwise.tables.export.texts import as_texts, is_text_in_files
@@ -20,17 +21,17 @@ _MILLISECONDS_IN_DAY = 86_400_000
 _SERIAL_OF_1970 = 25_569  # a date is a count of days
 _FIRST_SERIAL = 61  # 1 March 1900; before it, spreadsheets disagree about the count
 _END_SERIAL = 2_958_466  # the year 10000
-_TIME_FORMATS = {
-    pl.Date: "yyyy-mm-dd",
-    pl.Datetime: "yyyy-mm-dd hh:mm:ss",
-    pl.Time: "hh:mm:ss",
-    pl.Duration: "[h]:mm:ss",
-}
+_TIME_FORMATS = frozendict(
+    {
+        pl.Date: "yyyy-mm-dd",
+        pl.Datetime: "yyyy-mm-dd hh:mm:ss",
+        pl.Time: "hh:mm:ss",
+        pl.Duration: "[h]:mm:ss",
+    }
+)
 
 
 def write_workbook(table: pl.DataFrame, path: Path) -> None:
-    from xlsxwriter import Workbook
-
     if table.height >= _MOST_ROWS:
         raise OptionError("A sheet cannot hold {count:,} rows. Write CSV or Parquet instead.", count=table.height)
     if table.width > _MOST_COLUMNS:

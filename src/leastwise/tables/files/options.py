@@ -5,11 +5,12 @@ import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from leastwise.base.errors import OptionError
 from leastwise.base.names import one_of
 
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_SEPARATORS = frozendict({"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"})
 _CORNER = re.compile(r"\$?([A-Z]{0,3})\$?(\d{0,9})")
 
 
@@ -27,24 +28,16 @@ class ReadOptions:
     missing: Sequence[str] = ()
     sideways: bool = False
     replicates: Sequence[str] = ()
-    is_part: bool = False  # one of several files, in which nobody would notice damage
+    is_part: bool = False  # one of several files
 
     def __post_init__(self) -> None:
-        def put(name: str, value: object) -> None:
-            object.__setattr__(self, name, value)
-
+        put = partial(object.__setattr__, self)
         for name in ("missing", "replicates"):
-            values = getattr(self, name) or ()
-            put(
-                name,
-                tuple(str(value).strip() for value in ([values] if isinstance(values, str | int | float) else values)),
-            )
-        if self.decimal is not None:
-            put(
-                "decimal",
-                {",": ",", ".": "."}.get(self.decimal)
-                or ".,"[one_of("decimal mark", self.decimal, ("point", "comma")) == "comma"],
-            )
+            given = getattr(self, name) or ()
+            values = [given] if isinstance(given, str | int | float) else given
+            put(name, tuple(str(value).strip() for value in values))
+        if self.decimal not in (None, ".", ","):
+            put("decimal", "," if one_of("decimal mark", self.decimal, ("point", "comma")) == "comma" else ".")
         if self.date_order is not None:
             put("date_order", one_of("date order", self.date_order, ("dmy", "mdy")))
         if self.separator is not None:

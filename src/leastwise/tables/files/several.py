@@ -115,9 +115,8 @@ class Several(Table):
 
     def column(self, name: str, as_text: bool = False) -> Column:
         as_text = as_text or (self._first.length > 0 and self._first.column(name).kind == "category")
-        return joined_columns(
-            list(self._each(name, lambda table: table.columns([name], frozenset([name] * as_text))[name]))
-        )
+        texts = frozenset([name] if as_text else [])
+        return joined_columns(list(self._each(name, lambda table: table.columns([name], texts)[name])))
 
     def spelt(self, name: str) -> pl.Series:
         return pl.concat(self._each(name, lambda table: table.spelt(name)))

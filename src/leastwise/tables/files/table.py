@@ -25,9 +25,9 @@ from leastwise.tables.origin import naming
 from leastwise.tables.table import BATCH_CELLS, Table
 from leastwise.tables.vocabulary import is_value
 
-_SEPARATORS = {";": "semicolons", "；": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars"}
+_SEPARATORS = frozendict({";": "semicolons", "；": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars"})
 _WHOLE = re.compile(r"-?[0-9]+")
-_DECIMAL = {mark: re.compile(rf"[-+]?[0-9]*[{mark}]?[0-9]+(?:[eE][-+]?[0-9]+)?") for mark in ".,"}
+_DECIMAL = frozendict({mark: re.compile(rf"[-+]?[0-9]*[{mark}]?[0-9]+(?:[eE][-+]?[0-9]+)?") for mark in ".,"})
 
 
 class FileTable(TextTable):

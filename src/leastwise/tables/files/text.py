@@ -8,6 +8,7 @@ from itertools import islice
 from typing import IO
 
 import numpy as np
+lazy import chardet
 
 from leastwise.base.advice import reading
 from leastwise.base.errors import DataError
@@ -28,8 +29,6 @@ class TextFile:
     """Its stream has lines that end in the byte of a line feed, so that blocks can be cut without decoding."""
 
     def __init__(self, stream: IO[bytes], encoding: str | None) -> None:
-        import chardet
-
         opening = stream.read(1 << 20)
         sample = opening.replace(bytes(4), b"") if b"\0" in opening else opening  # damage is reported later, by line
         encoding = encoding or chardet.detect(sample, max_bytes=1 << 20, include_encodings=ENCODINGS)["encoding"]
@@ -88,7 +87,7 @@ class TextFile:
             block = self.stream.read(length)
             if b'"' in block and count_of(block, '"') % 2:
                 block += self._until_quote()
-            count = count_of(block, "\n") + (not block.endswith(b"\n"))
+            count = count_of(block, "\n") + (0 if block.endswith(b"\n") else 1)
             if line + count > lines.stop:
                 count = lines.stop - line
                 block = block[: np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))[count - 1] + 1]

@@ -173,7 +173,7 @@ class TextTable(Table):
         found = [
             note("read_cells", kind=kind, value=value, columns=columns) for (kind, value), columns in groups.items()
         ]
-        return found + [note("read_as_missing", marks=self._style.missing)] * bool(self._style.missing)
+        return [*found, note("read_as_missing", marks=self._style.missing)] if self._style.missing else found
 
 
 def _by_type(texts: pl.Series, numbers: pl.Series) -> list[pl.Series]:

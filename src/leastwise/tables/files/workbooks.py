@@ -10,6 +10,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import polars as pl
+lazy import fastexcel
 
 from leastwise.base.errors import DataError
 from leastwise.base.names import match
@@ -99,15 +100,11 @@ class Workbook:
 
 
 def _reader(content: bytes) -> Any:
-    import fastexcel
-
     return fastexcel.read_excel(content)
 
 
 @contextmanager
 def _damage() -> Iterator[None]:
-    import fastexcel
-
     try:
         yield
     except DataError:
