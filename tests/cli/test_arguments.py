@@ -50,7 +50,7 @@ def test_help(command):
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 @pytest.mark.parametrize("text", ["y ~ x", "`a b` ~ x", "it's ~ `$HOME`", 'a"b\\', "a!b", "<5", "*", "", "温度 ~ x"])
 def test_the_shell_gives_back_what_was_hinted(text):
-    with advice.on_command_line.set(True):
+    with advice.audience.set("command"):
         hint = advice.formula_text(text)
     [typed] = [part for part, is_typed in advice.runs(hint) if is_typed]
     assert subprocess.check_output(["bash", "-c", f"printf %s {typed}"], encoding="utf-8") == text

@@ -201,6 +201,7 @@ def test_json_in_pieces_is_the_same_json(count):
 
 def test_json_of_many_groups_is_not_held_whole(command, monkeypatch, rng):
     monkeypatch.setattr("leastwise.cli.printing._ROWS_AT_ONCE", 20)
+    monkeypatch.setattr("leastwise.kernels.routes._PATIENCE", float("inf"))  # loading Numba must not count as a peak
     rows = pl.DataFrame(rng.normal(size=(8000, 2)), ["x", "y"]).with_columns(g=np.arange(8000) // 4)
     rows.write_parquet("many.parquet")
     arguments = ["fit", "many.parquet", "y ~ x", "--by", "g", "--json"]

@@ -9,7 +9,7 @@ from sweep.commands import run_command
 from sweep.kinds import COMMANDS, NOT_SWEPT
 from sweep.outcomes import require_no_faults, require_results
 
-from leastwise.cli.main import app
+from leastwise.cli.arguments import app
 
 ENTRIES = sorted({kind.entry for kind in COMMANDS.values()})
 DRAWN = ("report", "plot")

@@ -1,10 +1,13 @@
 """Filling in messages. A template is kept apart from its values, so that users' text stays text."""
 
-import difflib
 import re
 from collections.abc import Iterable, Sequence
+lazy import difflib
+
+lazy from rich.cells import cell_len
 
 from leastwise.base.language import translated
+lazy from leastwise.base.advice import Advice
 
 # Controls, marks of direction, and what XML cannot hold: lone surrogates (from a file's name), U+FFFE and U+FFFF.
 _CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -12,6 +15,8 @@ _CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud80
 
 class Said(str):
     """Text that has been through `say`, and so needs no more escaping."""
+
+    advice: tuple[Advice, ...] = ()  # the next steps that it names
 
 
 def printable(text: str) -> str:
@@ -22,9 +27,22 @@ def printable(text: str) -> str:
 
 
 def say(template: str, /, **values: object) -> str:
-    return Said(
-        translated(template).format_map({k: printable(v) if isinstance(v, str) else v for k, v in values.items()})
-    )
+    """A template, translated and filled in. It carries whatever advice its values carry."""
+    advice: tuple[Advice, ...] = ()
+    for name, value in values.items():
+        if isinstance(value, Said):
+            advice += value.advice
+        elif isinstance(value, str):
+            values[name] = printable(value)
+    said = Said(translated(template).format_map(values))
+    if advice:
+        said.advice = advice
+    return said
+
+
+def advice_in(text: str) -> tuple[Advice, ...]:
+    """The next steps that a message names."""
+    return text.advice if isinstance(text, Said) else ()
 
 
 def listed(items: Iterable[object], total: int | None = None, most: int = 12) -> str:
@@ -49,8 +67,4 @@ def suggestion(name: str, known: Sequence[str]) -> str:
 
 def width(text: str) -> int:
     """How many cells of a terminal the text takes."""
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
+    return len(text) if text.isascii() else cell_len(text)

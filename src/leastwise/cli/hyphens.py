@@ -5,7 +5,7 @@ They pass through it behind a character that no argument can hold.
 
 import re
 from collections.abc import Sequence
-from dataclasses import is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -25,11 +25,11 @@ def _is_value(text: str, before: str) -> bool:
 
 
 def unshielded(value: Any) -> Any:
-    """A parsed argument, or a group of them, as it was typed."""
+    """A request, or any part of one, as it was typed."""
     if isinstance(value, str):
         return value.replace(_SHIELD, "")
-    if isinstance(value, list | tuple):
-        return [unshielded(item) for item in value]
+    if isinstance(value, tuple):
+        return tuple(map(unshielded, value))
     if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{name: unshielded(item) for name, item in vars(value).items()})
+        return replace(value, **{one.name: unshielded(getattr(value, one.name)) for one in fields(value)})
     return value

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-import polars as pl
+lazy import polars as pl
 
 from leastwise.base.text import printable, say
-from leastwise.fit.plain import plain
-from leastwise.tables.writing import cannot_write
+lazy from leastwise.fit.plain import plain
+lazy from leastwise.tables.writing import cannot_write
 
 _ROWS_AT_ONCE = 2000
 
