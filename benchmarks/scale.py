@@ -83,8 +83,8 @@ def files(rows=10**7):
 def messages():
     """What a worker sends for one partition, and the time to merge two such."""
     one, other = (lw.Accumulator("y ~ .").update(made_up(1000)) for _ in range(2))
-    size, merging = len(pickle.dumps(one._tally)), seconds(lambda: one.merge(other), 100)
-    print(f"a tally: {size} bytes; a merge: {1e3 * merging:.2f} ms")
+    size, merging = len(pickle.dumps(one._aggregate)), seconds(lambda: one.merge(other), 100)
+    print(f"an aggregate: {size} bytes; a merge: {1e3 * merging:.2f} ms")
 
 
 if __name__ == "__main__":

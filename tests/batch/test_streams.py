@@ -229,10 +229,10 @@ def test_parts_in_different_units_are_refused(first, second, csv, tmp_path):
 SLOW = """
 import sys, time
 from leastwise.cli.main import main
-from leastwise.scale import stream
+from leastwise.scale import opening
 from leastwise.tables.files import several
-several.MOST_HELD_BYTES, measure = 0, stream.tally_of
-stream.tally_of = lambda *arguments: time.sleep(0.3) or measure(*arguments)
+several.MOST_HELD_BYTES, measure = 0, opening.aggregate_of
+opening.aggregate_of = lambda *arguments: time.sleep(0.3) or measure(*arguments)
 main()
 """
 

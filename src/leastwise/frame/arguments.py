@@ -44,6 +44,10 @@ class RowArguments:
     extras: tuple[tuple[str, PerRow], ...] = ()
 
     @property
+    def is_empty(self) -> bool:
+        return self.weights is self.sd is self.where is self.exclude is self.cluster is None and not self.extras
+
+    @property
     def has_arrays(self) -> bool:
         """Whether an option has a value for each row, so that the table cannot be read in batches."""
         given = (self.weights, self.sd, self.where, self.cluster, *(value for _, value in self.extras))

@@ -1,4 +1,4 @@
-"""Taking a sample from a table: for a new fit, or again for an earlier one."""
+"""Making a model frame of a table: for a new fit, or again for an earlier one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,113 +9,122 @@ from leastwise.base.columns import Column
 from leastwise.base.errors import DataError
 from leastwise.base.names import find_column
 from leastwise.base.records import Finding, note
-from leastwise.formula.binding import not_numbers, with_units
+from leastwise.formula.binding import Bound, not_numbers, with_units
 from leastwise.formula.design import Variable, numeric_variables
 from leastwise.formula.functions import SECONDS_IN
-from leastwise.formula.terms import Formula
 from leastwise.formula.tree import Apply, Name, Node, Text, is_call, names, render, walk
 from leastwise.frame import levels
 from leastwise.frame.model_frame import ModelFrame, readers_of
-from leastwise.frame.row_options import NO_OPTIONS, RowOptions
+from leastwise.frame.row_options import NO_OPTIONS, RowOptions, Weighting
 from leastwise.frame.screening import Screen
+from leastwise.frame.specification import Specification, read_as_text
 from leastwise.tables.frames import MOST_COPIED, Matrix
 from leastwise.tables.table import Table
 
 
-def read_as_text(formula: Formula, options: RowOptions, categories: frozenset[str]) -> frozenset[str]:
-    as_text = formula.declared_categories | categories
-    if options is NO_OPTIONS:
-        return as_text
-    return as_text.union(set(options.labels).difference(formula.columns)).difference(options.computed)
+def model_frame(table: Table, specification: Specification, screen: bool = True) -> ModelFrame:
+    """The model frame for a new fit. That of a batch may have no rows, and then has no variables.
 
-
-def draw(
-    table: Table,
-    formula: Formula,
-    options: RowOptions,
-    arrays: Mapping[str, Column],
-    screen: bool = True,
-    categories: frozenset[str] | None = None,
-    completed: Mapping[Node, Node] | None = None,
-) -> ModelFrame:
-    """The sample for a new fit. Without `screen`, a table of plain numbers is taken on trust.
-
-    `categories` are the predictors to be read as text; by default, those with codes such as 007. `completed` has
-    variables whose times already have an origin. The sample of a batch may be empty.
+    Without `screen`, a table of plain numbers is taken on trust.
     """
-    is_batch = table.start is not None
-    if not (table.length or is_batch):
+    formula = specification.formula
+    options = specification.options
+    if not table.length and table.start is None:
         raise DataError("The data have no rows.")
-    needed = formula.columns
     if isinstance(table, Matrix) and not screen and options is NO_OPTIONS and formula.plain_columns == table.names:
+        variables = numeric_variables(formula)
         return ModelFrame(
-            None, table.length, numeric_variables(formula), table.matrix, options, None, False, True, (), None
+            None, table.length, variables, table.matrix, options, screened=False, findings=specification.assumptions
         )
+    needed = formula.columns
     wanted = needed
-    categories = table.keys_among(formula.bare_predictors) if categories is None else categories
-    as_text = read_as_text(formula, options, categories)
     if options is not NO_OPTIONS:
         needed = names(*map(Name, needed + options.labels), *options.weight_nodes)
-        wanted = tuple(name for name in dict.fromkeys(needed + options.columns) if name not in arrays)
-    columns, owned = _own(table, table.columns(wanted, as_text), arrays)
-    findings = table.findings(wanted)
-    is_simple = all(column.kind == "number" and column.missing is None for column in columns.values())
-    if (
-        is_simple
-        and table.length
-        and not (screen or options.exclude or options.where or options.labels or formula.has_categories)
-    ):
-        trusted = numeric_variables(formula)
-        readers = readers_of(trusted, {}, options.weighting, columns, False)
-        return ModelFrame(
-            columns, table.length, trusted, readers, options, None, False, owned, tuple(findings), table.lines
-        )
-    sieve = Screen(table, columns)
-    sieve.choose(options, needed)
-    if (weighting := options.weighting) and sieve.keep.any():
-        weighting = replace(weighting, node=with_units(weighting.node, columns, sieve.keep))
-        options = replace(options, weighting=weighting)
-        sieve.weigh(weighting, frozen=False)
-    if is_batch and not sieve.keep.any():
-        return ModelFrame(
-            columns, table.length, (), [], options, sieve.keep, True, owned, (*findings, *sieve.findings), None
-        )
-    sieve.require_rows()
+        wanted = tuple(name for name in dict.fromkeys(needed + options.columns) if name not in specification.arrays)
+    categories = specification.categories
+    if categories is None:
+        categories = table.keys_among(formula.bare_predictors)
+    found = table.columns(wanted, read_as_text(formula, options, categories))
+    columns, owned = _own(table, found, specification.arrays)
+    findings = (*specification.assumptions, *table.findings(wanted))
+    frame = ModelFrame(columns, table.length, (), [], options, owned=owned, findings=findings, lines=table.lines)
+    if screen or not table.length or options.exclude or options.where or options.labels or formula.has_categories:
+        return _screened(frame, table, specification, needed)
+    if any(column.kind != "number" or column.missing is not None for column in columns.values()):
+        return _screened(frame, table, specification, needed)
+    frame.variables = numeric_variables(formula)
+    frame.readers = readers_of(frame.variables, {}, options.weighting, columns, frozen=False)
+    frame.screened = False
+    return frame
+
+
+def _screened(frame: ModelFrame, table: Table, specification: Specification, needed: Sequence[str]) -> ModelFrame:
+    """A frame that has only its columns, with its rows chosen and its variables made."""
+    formula = specification.formula
+    columns = frame.columns
+    is_batch = table.start is not None
+    screen = Screen(table, columns)
+    screen.choose(frame.options, needed)
+    if frame.options.weighting and screen.keep.any():
+        frame.options = _weighed(screen, frame, frame.options.weighting)
+    if is_batch and not screen.keep.any():
+        return replace(frame, keep=screen.keep, findings=(*frame.findings, *screen.findings), lines=None)
+    screen.require_rows()
     variables = []
     codes = {}
     for index, node in enumerate((*formula.variables, formula.response)):
         column = columns[node.name] if isinstance(node, Name) else None
         if index < len(formula.variables) and (is_call(node, "C") or (column and column.kind == "category")):
             if isinstance(node, Apply) and not isinstance(node.operands[0], Name):
-                sieve.require_finite(render(node), node.operands[0], frozen=False)
-            variable, codes[index] = levels.freeze(node, columns, sieve.keep, is_batch)
+                screen.require_finite(render(node), node.operands[0], frozen=False)
+            variable, codes[index] = levels.freeze(node, columns, screen.keep, is_batch)
         else:
-            variable = Variable(render(node), with_units((completed or {}).get(node, node), columns, sieve.keep))
-            sieve.require_finite(variable.label, variable.node, frozen=False)
+            completed = specification.completed.get(node, node)
+            variable = Variable(render(node), with_units(completed, columns, screen.keep))
+            screen.require_finite(variable.label, variable.node, frozen=False)
         variables.append(variable)
-    findings += [*sieve.findings, *time_findings(variables)]
-    readers = readers_of(variables, codes, weighting, columns, False)
-    keep = None if sieve.keep.all() else sieve.keep
-    return ModelFrame(
-        columns, table.length, tuple(variables), readers, options, keep, True, owned, tuple(findings), table.lines
+    frame.variables = tuple(variables)
+    frame.readers = readers_of(variables, codes, frame.options.weighting, columns, frozen=False)
+    frame.keep = screen.kept_or_all
+    frame.findings = (*frame.findings, *screen.findings, *time_findings(variables))
+    return frame
+
+
+def _weighed(screen: Screen, frame: ModelFrame, weighting: Weighting) -> RowOptions:
+    """The frame's options with this weighting, by which `screen` is narrowed."""
+    weighting = replace(weighting, node=with_units(weighting.node, frame.columns, screen.keep))
+    screen.weigh(weighting, frozen=False)
+    return replace(frame.options, weighting=weighting)
+
+
+def reweighted(frame: ModelFrame, table: Table, weighting: Weighting) -> ModelFrame:
+    """The rows of an unweighted frame, which are not read again, with weights that depend on its own columns."""
+    screen = Screen(table, frame.columns)
+    screen.findings += frame.findings
+    if frame.keep is not None:
+        screen.keep &= frame.keep
+    options = _weighed(screen, frame, weighting)
+    screen.require_rows()
+    assert options.weighting
+    return replace(
+        frame,
+        sources=frame.columns,
+        readers=[*frame.readers, Bound(options.weighting.node, frame.columns)],
+        options=options,
+        keep=screen.kept_or_all,
+        screened=True,
+        findings=tuple(screen.findings),
     )
 
 
-def draw_numbers(
-    table: Table,
-    formula: Formula,
-    options: RowOptions,
-    arrays: Mapping[str, Column],
-    assumptions: tuple[Finding, ...] = (),
-) -> ModelFrame:
-    """A screened sample of numeric variables that has its own copy of them, for fits that pass over it many times."""
-    frame = draw(table, formula, options, arrays, bool(options.weight_nodes), frozenset())
+def numeric_frame(table: Table, specification: Specification) -> ModelFrame:
+    """A screened frame of numbers that has its own copy of them, for fits that pass over it many times."""
+    frame = model_frame(table, specification, screen=bool(specification.options.weight_nodes))
     if not frame.screened and not all(np.isfinite(values).all() for values in frame.inputs()):
-        frame = draw(table, formula, options, arrays, True, frozenset())
+        frame = model_frame(table, specification)
     for variable in frame.variables:
         if variable.levels:
-            raise not_numbers(frame.columns[names(variable.node)[0]], formula.text)
-    frame.findings = assumptions + frame.findings
+            raise not_numbers(frame.columns[names(variable.node)[0]], specification.formula.text)
     return frame.held()
 
 
@@ -129,7 +138,7 @@ def replay(
 ) -> ModelFrame:
     """The variables of an earlier fit, read from another table.
 
-    With `hold`, the sample may be kept for later. With `lenient`, rows with impossible weights are left out.
+    With `hold`, the frame may be kept for later. With `lenient`, rows with impossible weights are left out.
     """
     needed = names(*(v.node for v in variables), *options.weight_nodes, *map(Name, options.labels))
     numeric = names(*(v.node for v in variables if not (v.levels and isinstance(v.node, Name))))
@@ -141,26 +150,39 @@ def replay(
     if hold:
         columns, owned = _own(table, {name: columns[name] for name in headers}, arrays)
     columns = columns or {"": Column("", "number", np.zeros(table.length))}
-    sieve = Screen(table, columns)
-    sieve.choose(options, needed)
+    screen = Screen(table, columns)
+    screen.choose(options, needed)
     if options.weighting:
-        sieve.weigh(options.weighting, frozen=True, lenient=lenient)
+        screen.weigh(options.weighting, frozen=True, lenient=lenient)
     codes = {}
     for index, variable in enumerate(variables):
         if variable.levels:
-            codes[index] = levels.look_up(variable, columns, sieve.keep, table)
+            codes[index] = levels.look_up(variable, columns, screen.keep, table)
         else:
-            sieve.require_finite(variable.label, variable.node, frozen=True)
-    readers = readers_of(variables, codes, options.weighting, columns, True)
-    keep = None if sieve.keep.all() else sieve.keep
-    findings = (*table.findings(list(headers.values())), *sieve.findings)
+            screen.require_finite(variable.label, variable.node, frozen=True)
+    readers = readers_of(variables, codes, options.weighting, columns, frozen=True)
     return ModelFrame(
-        columns, table.length, tuple(variables), readers, options, keep, True, owned, findings, table.lines
+        sources=columns,
+        length=table.length,
+        variables=tuple(variables),
+        readers=readers,
+        options=options,
+        keep=screen.kept_or_all,
+        owned=owned,
+        findings=(*table.findings(list(headers.values())), *screen.findings),
+        lines=table.lines,
     )
 
 
+def predictor_frame(table: Table, predictors: Sequence[Variable], options: RowOptions = NO_OPTIONS) -> ModelFrame:
+    """The predictors of an earlier fit, read from a table that need not have the response."""
+    frame = replay(table, predictors, options, {})
+    frame.has_response = False
+    return frame
+
+
 def _own(table: Table, columns: dict[str, Column], arrays: Mapping[str, Column]) -> tuple[dict[str, Column], bool]:
-    """Copy what is small, so that the caller may change it afterwards."""
+    """All the columns, and whether they are safe from the caller's later changes. Only small ones are copied."""
     borrowed = arrays if table.owned else {**columns, **arrays}
     if len(borrowed) * table.length > MOST_COPIED:
         return {**columns, **arrays}, False

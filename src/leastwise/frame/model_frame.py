@@ -13,7 +13,7 @@ from leastwise.base.columns import ALL, Column, rounding
 from leastwise.base.records import MOST_NAMED, Finding
 from leastwise.formula.binding import Bound
 from leastwise.formula.design import Variable
-from leastwise.formula.tree import Name, Node
+from leastwise.formula.tree import Name
 from leastwise.frame.levels import distinct
 from leastwise.frame.row_options import NO_OPTIONS, RowOptions, Weighting
 from leastwise.frame.screening import row_details
@@ -156,7 +156,7 @@ class ModelFrame:
         """A copy of some of the rows used, given their indices in the table."""
         columns = {name: column.only(indices) for name, column in self.columns.items()}
         codes = {index: self.readers[index][indices] for index, one in enumerate(self.variables) if one.levels}  # type: ignore[index]
-        readers = readers_of(self.variables, codes, self.options.weighting, columns, False)
+        readers = readers_of(self.variables, codes, self.options.weighting, columns, frozen=False)
         lines = None if self.lines is None else lines_at(self.lines, indices)
         numbers = indices + 1 if self.numbers is None else self.numbers[indices]
         notes = about_columns(self.findings)
@@ -173,16 +173,12 @@ class ModelFrame:
             has_response=self.has_response,
         )
 
-    def extra(self, node: Node) -> Floats:
-        """The values of one of the options' `extras`."""
-        return self.kept(Bound(node, self.columns)(ALL))
-
     def held(self) -> ModelFrame:
         """With its own copy of the columns, which must all be numbers."""
         if self.owned:
             return self
         columns = {name: column.copy() for name, column in self.columns.items()}
-        readers = readers_of(self.variables, {}, self.options.weighting, columns, False)
+        readers = readers_of(self.variables, {}, self.options.weighting, columns, frozen=False)
         return replace(self, sources=columns, readers=readers, owned=True)
 
     def place(self, position: int) -> str:

@@ -1,7 +1,6 @@
 """The rows at which a fit is asked to predict."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from leastwise.base.errors import OptionError
 from leastwise.base.names import match
 from leastwise.formula.design import Variable
 from leastwise.formula.tree import names
-from leastwise.frame.building import replay
+from leastwise.frame.arguments import PerRow, RowArguments
+from leastwise.frame.building import predictor_frame, replay
 from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import NO_OPTIONS, RowOptions, Weighting, row_options
 from leastwise.tables.table import Table
@@ -19,16 +19,15 @@ from leastwise.tables.table import Table
 
 def new_rows(
     table: Table,
-    variables: Sequence[Variable],
+    predictors: Sequence[Variable],
     fitted: Weighting | None,
-    weights: Any,
-    sd: Any,
+    weights: PerRow | None,
+    sd: PerRow | None,
     required: tuple[str, ...] = (),
 ) -> tuple[ModelFrame, Floats]:
-    """The sample, and for each kept row its standard deviation relative to a reading of weight 1 (NaN if unknown)."""
-    frame = replay(table, variables, RowOptions(required=required) if required else NO_OPTIONS, {})
-    frame.has_response = False
-    options, arrays = row_options(table, weights, sd)
+    """The frame, and for each kept row its standard deviation relative to a reading of weight 1 (NaN if unknown)."""
+    frame = predictor_frame(table, predictors, RowOptions(required=required) if required else NO_OPTIONS)
+    options, arrays = row_options(table, RowArguments(weights, sd))
     given = options.weighting
     if given and given.kind != (fitted.kind if fitted else "weights"):
         raise OptionError(
@@ -48,5 +47,7 @@ def _deviations(table: Table, weighting: Weighting, arrays: dict[str, Column], i
     """The fit's own rule may give no weight at a new row, as 1/x^2 does at 0; the deviation is then unknown."""
     weighed = replay(table, (), RowOptions(weighting), arrays, lenient=inherited)
     deviations = np.full(table.length, np.nan)
-    deviations[weighed.row_numbers() - 1] = 1 / weighed.inputs()[-1]
+    roots = weighed.root_weights()
+    assert roots is not None
+    deviations[weighed.indices()] = 1 / roots
     return deviations

@@ -13,6 +13,7 @@ from leastwise.base.names import find_column
 from leastwise.base.text import listed, say
 from leastwise.formula.parser import parse_over
 from leastwise.formula.tree import Name, Node, Number, names, render
+from leastwise.frame.arguments import PerRow, RowArguments
 from leastwise.tables.series import is_pandas
 from leastwise.tables.table import Table
 
@@ -80,7 +81,7 @@ def array_name(option: str) -> str:
     return f"<{option}>"
 
 
-def per_row(option: str, value: Any, table: Table, arrays: dict[str, Column]) -> Node:
+def per_row(option: str, value: PerRow, table: Table, arrays: dict[str, Column]) -> Node:
     """An option with a value for each row: a column, an expression, one number, or an array, which joins `arrays`."""
     if isinstance(value, str):
         return parse_over(value, table.names)
@@ -91,26 +92,26 @@ def per_row(option: str, value: Any, table: Table, arrays: dict[str, Column]) ->
     return Name(name)
 
 
-def row_options(
-    table: Table, weights: Any = None, sd: Any = None, where: Any = None, exclude: Any = None, cluster: Any = None
-) -> tuple[RowOptions, dict[str, Column]]:
-    """The options as users give them, and the arrays among them as columns."""
+def row_options(table: Table, given: RowArguments) -> tuple[RowOptions, dict[str, Column]]:
+    """What the options mean for this table, and the arrays among them as columns."""
     arrays: dict[str, Column] = {}
-    if weights is None and sd is None and where is None and exclude is None and cluster is None:
+    if given.is_empty:
         return NO_OPTIONS, arrays
-    if weights is not None and sd is not None:
+    if given.weights is not None and given.sd is not None:
         raise OptionError("Give either weights (relative) or sd (known standard deviations), not both.")
     weighting = None
-    if weights is not None:
-        weighting = Weighting("weights", per_row("weights", weights, table, arrays))
-    elif sd is not None:
-        weighting = Weighting("sd", per_row("sd", sd, table, arrays))
-    condition = None if where is None else per_row("where", where, table, arrays)
-    groups = None if cluster is None else label_column("cluster", cluster, table, arrays)
-    return RowOptions(weighting, condition, excluded_rows(exclude, table.length), groups), arrays
+    if given.weights is not None:
+        weighting = Weighting("weights", per_row("weights", given.weights, table, arrays))
+    elif given.sd is not None:
+        weighting = Weighting("sd", per_row("sd", given.sd, table, arrays))
+    where = None if given.where is None else per_row("where", given.where, table, arrays)
+    cluster = None if given.cluster is None else label_column("cluster", given.cluster, table, arrays)
+    exclude = excluded_rows(given.exclude, table.length)
+    extras = tuple((name, per_row(name, value, table, arrays)) for name, value in given.extras)
+    return RowOptions(weighting, where, exclude, cluster, extras=extras), arrays
 
 
-def label_column(option: str, value: Any, table: Table, arrays: dict[str, Column]) -> str:
+def label_column(option: str, value: PerRow, table: Table, arrays: dict[str, Column]) -> str:
     """An option that sorts the rows into groups: a column, or an array, which joins `arrays`."""
     if isinstance(value, str):
         return find_column(value, table.names)

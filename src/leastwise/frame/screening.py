@@ -50,6 +50,11 @@ class Screen:
         self.keep = np.ones(table.length, bool)
         self.findings: list[Finding] = []
 
+    @property
+    def kept_or_all(self) -> Mask | None:
+        """`keep`, or None if every row is kept."""
+        return None if self.keep.all() else self.keep
+
     def choose(self, options: RowOptions, needed: Sequence[str]) -> None:
         """Apply `exclude` and `where`, then drop the rows that lack a value in a needed column."""
         if options.exclude:

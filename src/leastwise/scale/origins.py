@@ -10,8 +10,8 @@ from leastwise.base.columns import Column
 from leastwise.formula.binding import typed_origin, with_zoned_origins
 from leastwise.formula.times import rows_around, typed_time
 from leastwise.formula.tree import walk
+from leastwise.frame.specification import Specification
 from leastwise.scale.passes import Passes
-from leastwise.scale.tally import Plan
 from leastwise.tables.joining import joined_columns
 from leastwise.tables.table import Table
 
@@ -28,17 +28,17 @@ def _joined(first: Column, second: Column) -> Column:
     return joined_columns([first, second])
 
 
-def with_settled_origins(plan: Plan, table: Table) -> Plan:
+def with_settled_origins(specification: Specification, table: Table) -> Specification:
     """This takes a pass over the stamps, but only if they are text with offsets and an origin has none."""
-    variables = (*plan.formula.variables, plan.formula.response)
-    options = plan.options
+    variables = (*specification.formula.variables, specification.formula.response)
+    options = specification.options
     origins: dict[str, list[str]] = {}
     for node in filter(None, (*variables, *options.weight_nodes, options.where)):
         for name, text in filter(None, map(typed_origin, walk(node))):
             if typed_time(text).tzinfo is None and _may_have_offsets(table.head.column(name)):
                 origins.setdefault(name, []).append(text)
     if not origins:
-        return plan
+        return specification
     stamps = {
         name: Passes.over(table, [name], frozenset()).fold(partial(_near, name, texts), _joined)
         for name, texts in origins.items()
@@ -47,7 +47,9 @@ def with_settled_origins(plan: Plan, table: Table) -> Plan:
         options = replace(options, where=with_zoned_origins(options.where, stamps))
     if weighting := options.weighting:
         options = replace(options, weighting=replace(weighting, node=with_zoned_origins(weighting.node, stamps)))
-    return replace(plan, options=options, completed={node: with_zoned_origins(node, stamps) for node in variables})
+    return replace(
+        specification, options=options, completed={node: with_zoned_origins(node, stamps) for node in variables}
+    )
 
 
 def _may_have_offsets(head: Column) -> bool:

@@ -12,42 +12,22 @@ from leastwise.base.arrays import Array, Ints, Wide
 from leastwise.base.columns import Column
 from leastwise.frame.building import replay
 from leastwise.frame.model_frame import ModelFrame, about_columns
-from leastwise.frame.row_options import excluded_rows
 from leastwise.inference.checks.rows import unusual
 from leastwise.inference.geometry import Geometry, Piece, linear_geometry
 from leastwise.kernels.routes import wide_sum
+from leastwise.scale.aggregate import within_batch
 from leastwise.scale.passes import Passes
-from leastwise.scale.tally import Plan, Tally, closed, merged, tally_of, within_batch
 from leastwise.solve.conversion import variables_of
-from leastwise.solve.group_moments import GroupMoments
-from leastwise.solve.least_squares import Digest
+from leastwise.solve.least_squares import SufficientStatistics
 from leastwise.solve.linear_model import LinearModel
 from leastwise.solve.moments import Moments, measure
 from leastwise.solve.rows import changed_data
 from leastwise.solve.sums import Sums
-from leastwise.tables.joining import Held, joined_columns, without_lines
+from leastwise.tables.joining import Held, joined_columns
 from leastwise.tables.keys import Directory, keyed
-from leastwise.tables.origin import Origins
 from leastwise.tables.table import Table
 
 SAMPLE_CELLS = 1 << 22
-
-
-def tally_stream(table: Table, plan: Plan) -> tuple[Stream, GroupMoments | None]:
-    passes = Passes.over(table, plan.wanted, plan.as_text)
-    tally: Tally = passes.fold(partial(tally_of, plan), partial(merged, plan.formula))
-    if tally.is_stale and tally.digest:  # the earliest time is now known
-        tally = passes.fold(partial(tally_of, plan.timed_as(tally.digest)), partial(merged, plan.formula))
-    excluded_rows(plan.options.exclude, tally.length)
-    has_lines = not isinstance(table.path, Origins)
-    digest, groups = closed(
-        plan.formula, tally if has_lines else replace(tally, findings=without_lines(tally.findings))
-    )
-    if groups and any(
-        set(one.details.get("columns", ())) & set(plan.by) for one in digest.findings if one.code == "rows_dropped"
-    ):
-        digest.options = replace(digest.options, required=plan.by)
-    return Stream(passes.for_later(), digest, has_lines), groups
 
 
 class _Picked(NamedTuple):
@@ -61,9 +41,11 @@ class _Picked(NamedTuple):
         return _Picked(self.length + other.length, [*self.parts, *later])  # type: ignore[list-item]
 
 
-def _on_batch(digest: Digest, work: Callable[[ModelFrame, Table], Any], batch: Table) -> tuple[Moments | None, Any]:
-    frame = replay(batch, variables_of(digest.basis), within_batch(digest.options, batch), {})
-    return measure(frame, digest.basis) if frame.count else None, work(frame, batch)
+def _on_batch(
+    sufficient: SufficientStatistics, work: Callable[[ModelFrame, Table], Any], batch: Table
+) -> tuple[Moments | None, Any]:
+    frame = replay(batch, variables_of(sufficient.basis), within_batch(sufficient.options, batch), {})
+    return measure(frame, sufficient.basis) if frame.count else None, work(frame, batch)
 
 
 def _both(merge: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
@@ -72,13 +54,13 @@ def _both(merge: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
     return tuple(a if b is None else b if a is None else step(a, b) for step, a, b in steps)
 
 
-def _verify(digest: Digest, moments: Moments | None) -> None:
-    if moments is None or not moments.matches(digest.moments, variables_of(digest.basis)):
+def _verify(sufficient: SufficientStatistics, moments: Moments | None) -> None:
+    if moments is None or not moments.matches(sufficient.moments, variables_of(sufficient.basis)):
         raise changed_data()
 
 
-def _finished(digest: Digest, finish: Callable[[Any], Any], both: Any) -> Any:
-    _verify(digest, both[0])
+def _finished(sufficient: SufficientStatistics, finish: Callable[[Any], Any], both: Any) -> Any:
+    _verify(sufficient, both[0])
     return finish(both[1])
 
 
@@ -87,33 +69,37 @@ class Stream:
     """Every pass takes the moments again, and refuses if the rows have changed."""
 
     passes: Passes
-    digest: Digest
+    sufficient: SufficientStatistics
     has_lines: bool
+
+    @property
+    def digest(self) -> SufficientStatistics:
+        return self.sufficient
 
     def fold[Result](
         self, work: Callable[[ModelFrame, Table], Any], merge: Any, finish: Any = lambda result: result
     ) -> Any:
-        digest = self.digest
+        sufficient = self.sufficient
         return self.passes.fold(
-            partial(_on_batch, digest, work), partial(_both, merge), partial(_finished, digest, finish)
+            partial(_on_batch, sufficient, work), partial(_both, merge), partial(_finished, sufficient, finish)
         )
 
     def map[Result](self, work: Callable[[ModelFrame, Table], Result]) -> Iterator[Result]:
         total = None
-        for moments, result in self.passes.map(partial(_on_batch, self.digest, work)):
+        for moments, result in self.passes.map(partial(_on_batch, self.sufficient, work)):
             total = total.merge(moments) if total and moments else total or moments
             yield result
-        _verify(self.digest, total)
+        _verify(self.sufficient, total)
 
     def remeasure(self, transform: Wide) -> Wide:
-        basis = self.digest.basis
+        basis = self.sufficient.basis
         return self.fold(lambda frame, _: measure(frame, basis, transform).gram if frame.count else None, wide_sum)
 
     def whole(self) -> ModelFrame:
         """All the rows, in memory."""
-        digest = self.digest
-        frame = replay(self.passes.source(), variables_of(digest.basis), digest.options, {}, hold=True)
-        _verify(digest, measure(frame, digest.basis))
+        sufficient = self.sufficient
+        frame = replay(self.passes.source(), variables_of(sufficient.basis), sufficient.options, {}, hold=True)
+        _verify(sufficient, measure(frame, sufficient.basis))
         return frame
 
     def with_some(
@@ -123,7 +109,7 @@ class Stream:
 
         `use` gets all those rows, and marks, together.
         """
-        digest = self.digest
+        sufficient = self.sufficient
         has_lines = self.has_lines
 
         def work(frame: ModelFrame, batch: Table) -> _Picked:
@@ -140,8 +126,10 @@ class Stream:
                 sum(map(len, numbers)),
                 np.concatenate(lines) if has_lines and lines[0] is not None else None,
             )
-            frame = replay(table, variables_of(digest.basis), replace(digest.options, where=None, exclude=()), {}, True)
-            frame = replace(frame, numbers=np.concatenate(numbers), findings=about_columns(digest.findings))
+            frame = replay(
+                table, variables_of(sufficient.basis), replace(sufficient.options, where=None, exclude=()), {}, True
+            )
+            frame = replace(frame, numbers=np.concatenate(numbers), findings=about_columns(sufficient.findings))
             return use(frame, None if marks[0] is None else np.concatenate(marks))
 
         return self.fold(work, _Picked.then, finish)

@@ -1,6 +1,6 @@
 """From a table and a formula to a fitted model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import log10
@@ -8,17 +8,16 @@ from math import log10
 import numpy as np
 
 from leastwise.base.arrays import Floats
-from leastwise.base.columns import Column
 from leastwise.base.errors import DataError
 from leastwise.base.records import Finding, note, warning
 from leastwise.formula.calculus import evaluate, inverse
 from leastwise.formula.design import Design, Variable, build_design, numeric_design
-from leastwise.formula.terms import Formula
 from leastwise.formula.tree import Name, Node, names
-from leastwise.frame.building import draw
+from leastwise.frame.building import model_frame
 from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import RowOptions
-from leastwise.solve.basis import Basis, layout_of
+from leastwise.frame.specification import Specification
+from leastwise.solve.basis import Basis, Layout, layout_of
 from leastwise.solve.elimination import Problem, Remeasure, Solution, solve
 from leastwise.solve.linear_model import LinearModel, classical_spread
 from leastwise.solve.magnitudes import range_notes, require_coefficients, require_comparable_sd, require_spreads
@@ -31,34 +30,33 @@ from leastwise.tables.table import Table
 CONSTANT: Sparse = {0: Fraction(1)}
 
 
-def measure_table(
-    table: Table,
-    formula: Formula,
-    options: RowOptions,
-    arrays: Mapping[str, Column],
-    categories: frozenset[str] | None = None,
-    completed: Mapping[Node, Node] | None = None,
-) -> tuple[ModelFrame, Rows | None]:
-    """Plain numbers are first tried as they are: looking for gaps would take as long as the fit.
+def measure_table(table: Table, specification: Specification) -> tuple[ModelFrame, Rows | None]:
+    """The model frame, and its rows with their moments. Only a batch can be without rows.
 
-    Only a batch can be without rows.
+    Plain numbers are first tried as they are: looking for gaps would take as long as the fit.
     """
+    formula = specification.formula
     for screen in (False, True):
-        frame = draw(table, formula, options, arrays, screen, categories, completed)
+        frame = model_frame(table, specification, screen)
         if not frame.variables:
             return frame, None
         design = build_design(formula, frame.variables) if frame.screened else numeric_design(formula)
         if measured := first_pass(frame, layout_of(design)):
             return frame, Rows(frame, *measured)
-    raise AssertionError("a screened sample is always measured")
+    raise AssertionError("a screened frame is always measured")
 
 
-def fit_table(
-    table: Table, formula: Formula, options: RowOptions, arrays: Mapping[str, Column], level: float
-) -> tuple[LinearModel, Rows]:
-    rows = measure_table(table, formula, options, arrays)[1]
+def fit_table(table: Table, specification: Specification, level: float) -> tuple[LinearModel, Rows]:
+    rows = measure_table(table, specification)[1]
     assert rows
     return fit_rows(rows, level), rows
+
+
+def measure_frame(frame: ModelFrame, layout: Layout) -> Rows:
+    """The rows of a frame that has been screened, with their moments."""
+    measured = first_pass(frame, layout)
+    assert measured
+    return Rows(frame, *measured)
 
 
 def exact_columns(basis: Basis, sum_to_zero: bool = False) -> list[Sparse]:
@@ -67,7 +65,7 @@ def exact_columns(basis: Basis, sum_to_zero: bool = False) -> list[Sparse]:
 
 
 @dataclass(eq=False)
-class Digest:
+class SufficientStatistics:
     """All that a fit needs to know of its rows."""
 
     basis: Basis
@@ -78,20 +76,24 @@ class Digest:
     findings: tuple[Finding, ...]
 
 
-def digest_of(rows: Rows) -> Digest:
+def sufficient_statistics(rows: Rows) -> SufficientStatistics:
     frame = rows.frame
-    return Digest(rows.basis, rows.moments, frame.roundings(), frame.options, undo_response(frame), frame.findings)
+    return SufficientStatistics(
+        rows.basis, rows.moments, frame.roundings(), frame.options, undo_response(frame), frame.findings
+    )
 
 
 def fit_rows(rows: Rows, level: float) -> LinearModel:
-    return fit_digest(digest_of(rows), level, lambda transform: measure(rows.frame, rows.basis, transform).gram)
+    return fit_sufficient(
+        sufficient_statistics(rows), level, lambda transform: measure(rows.frame, rows.basis, transform).gram
+    )
 
 
-def fit_digest(digest: Digest, level: float, remeasure: Remeasure | None = None) -> LinearModel:
-    basis = digest.basis
-    moments = digest.moments
-    roundings = digest.roundings
-    options = digest.options
+def fit_sufficient(sufficient: SufficientStatistics, level: float, remeasure: Remeasure | None = None) -> LinearModel:
+    basis = sufficient.basis
+    moments = sufficient.moments
+    roundings = sufficient.roundings
+    options = sufficient.options
     design = basis.layout.design
     norms = moments.norms
     problem = Problem(moments.gram, norms, basis.noises(norms, roundings), remeasure)
@@ -100,7 +102,7 @@ def fit_digest(digest: Digest, level: float, remeasure: Remeasure | None = None)
     # Columns such as all the levels of a category add up to a constant, even without an intercept.
     with_constant = solution if design.intercept or columns is None else solve(problem, [CONSTANT, *columns])
     sums = _sums(solution, with_constant, basis, moments, options.has_known_sd)
-    findings = [*digest.findings, *_degeneracies(design, solution, sums)]
+    findings = [*sufficient.findings, *_degeneracies(design, solution, sums)]
     if columns is not None or basis.weighted:  # otherwise all is of moderate size
         findings += _magnitudes(design, moments, solution, sums)
     if not sums.centred:
@@ -108,8 +110,12 @@ def fit_digest(digest: Digest, level: float, remeasure: Remeasure | None = None)
     findings += weight_notes(options, design.variables)
     spread = classical_spread(sums)
     return LinearModel(
-        design, basis, moments, roundings, solution, sums, spread, options, level, digest.inverse, tuple(findings)
+        design, basis, moments, roundings, solution, sums, spread, options, level, sufficient.inverse, tuple(findings)
     )
+
+
+Digest = SufficientStatistics
+fit_digest = fit_sufficient
 
 
 def _about_mean(with_constant: Solution, solution: Solution) -> float:
@@ -180,7 +186,7 @@ def _through_origin(solution: Solution, with_constant: Solution) -> Finding:
 
 def undo_response(frame: ModelFrame) -> Node | None:
     """The inverse of the response's transform, if it gives back the data (a square does not, for negative y)."""
-    response = frame.variables[-1].node
+    response = frame.response_variable.node
     if isinstance(response, Name):
         return None
     undo = inverse(response, Name("f"))

@@ -1,6 +1,7 @@
 """Later passes over the rows of a fit."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,13 +17,14 @@ from leastwise.solve.moments import Moments, measure, over_rows
 
 @dataclass(eq=False)
 class Rows:
-    """A sample, with the moments that it had when it was fitted."""
+    """A model frame, with the moments that it had when it was fitted."""
 
     frame: ModelFrame
     basis: Basis
     moments: Moments
 
     def verified(self) -> ModelFrame:
+        """The frame. If its values are borrowed, this takes a pass over them to see that they have not changed."""
         if not self.frame.owned:
             now = measure(self.frame, self.basis)
             if not (now.matches(self.moments) and np.array_equal(now.checksums, self.moments.checksums, True)):
@@ -34,15 +36,26 @@ def changed_data() -> DataError:
     return DataError("The data have changed since they were fitted. Fit again, or fit a copy of them.")
 
 
+@dataclass(eq=False)
+class _Remeasure:
+    """Further passes over the rows, which are verified before the first."""
+
+    rows: Rows
+    basis: Basis
+
+    @cached_property
+    def _frame(self) -> ModelFrame:
+        return self.rows.verified()
+
+    def __call__(self, transform: Wide) -> Wide:
+        return measure(self._frame, self.basis, transform).gram
+
+
 def problem_of(model: LinearModel, rows: Rows | None) -> Problem:
-    """For solving other models from the same moments."""
+    """The model's normal equations, for solving other models from the same moments."""
     norms = model.moments.norms
-    return Problem(
-        model.moments.gram,
-        norms,
-        model.basis.noises(norms, model.roundings),
-        None if rows is None else lambda transform: measure(rows.verified(), model.basis, transform).gram,
-    )
+    remeasure = None if rows is None else _Remeasure(rows, model.basis)
+    return Problem(model.moments.gram, norms, model.basis.noises(norms, model.roundings), remeasure)
 
 
 def fitted_combination(model: LinearModel) -> Wide:

@@ -23,7 +23,7 @@ from leastwise.formula.design import INTERCEPT, Design, DesignColumn
 from leastwise.formula.terms import MOST_DEGREE, Effect
 from leastwise.solve.basis import Basis, Layout
 from leastwise.solve.elimination import Solution
-from leastwise.solve.least_squares import Digest
+from leastwise.solve.least_squares import SufficientStatistics
 from leastwise.solve.linear_model import LinearModel
 from leastwise.solve.moments import Moments
 
@@ -31,22 +31,22 @@ _SLACK = 1e-6  # far more than rounding
 _UNDERFLOW = 1 / MOST_SCALED
 
 
-def store_digest(digest: Digest, level: float) -> dict[str, Any]:
-    design = digest.basis.layout.design
+def store_digest(sufficient: SufficientStatistics, level: float) -> dict[str, Any]:
+    design = sufficient.basis.layout.design
     return {
         "formula": design.formula,
         "variables": [stored.store_variable(variable) for variable in (*design.variables, design.response)],
         "columns": [store_fields(column) for column in design.columns],
         "effects": [store_fields(effect) for effect in design.effects],
-        "internal_columns": store(list(digest.basis.layout.index)),
-        "rescale": store(digest.basis.rescale),
-        "moments": store_fields(digest.moments, "checksums"),
-        "roundings": store(digest.roundings),
-        **stored.store_context(digest.options, level, digest.inverse, digest.findings),
+        "internal_columns": store(list(sufficient.basis.layout.index)),
+        "rescale": store(sufficient.basis.rescale),
+        "moments": store_fields(sufficient.moments, "checksums"),
+        "roundings": store(sufficient.roundings),
+        **stored.store_context(sufficient.options, level, sufficient.inverse, sufficient.findings),
     }
 
 
-def restore_digest(saved: Any) -> tuple[Digest, float]:
+def restore_digest(saved: Any) -> tuple[SufficientStatistics, float]:
     """Every shape is checked, since compiled code trusts them."""
     layout = Layout(_design(saved))
     (options, level, inverse, findings) = stored.restore_context(saved)
@@ -64,7 +64,9 @@ def restore_digest(saved: Any) -> tuple[Digest, float]:
     scales, shifts = basis.rescale
     require((np.frexp(scales)[0] == 0.5).all())  # powers of two
     bounded(moments.ranges * scales - shifts, 2, inputs)
-    return Digest(basis, moments, bounded(saved["roundings"], variables, low=0), options, inverse, findings), level
+    return SufficientStatistics(
+        basis, moments, bounded(saved["roundings"], variables, low=0), options, inverse, findings
+    ), level
 
 
 def require_cross_products(grams: Floats) -> None:
@@ -78,8 +80,10 @@ def require_cross_products(grams: Floats) -> None:
 def store_linear(model: LinearModel) -> dict[str, Any]:
     recipes = model.solution.recipes
     exact = [{str(i): [hex(v.numerator), hex(v.denominator)] for i, v in row.items()} for row in recipes or ()]
-    digest = Digest(model.basis, model.moments, model.roundings, model.options, model.inverse, model.findings)
-    return store_digest(digest, model.level) | {
+    sufficient = SufficientStatistics(
+        model.basis, model.moments, model.roundings, model.options, model.inverse, model.findings
+    )
+    return store_digest(sufficient, model.level) | {
         "solution": {**store_fields(model.solution, "recipes"), "recipes": exact or None},
         "sums": store_fields(model.sums),
         "spread": store_fields(model.spread),
@@ -87,20 +91,20 @@ def store_linear(model: LinearModel) -> dict[str, Any]:
 
 
 def restore_linear(saved: Any) -> LinearModel:
-    digest, level = restore_digest(saved)
-    design = digest.basis.layout.design
+    sufficient, level = restore_digest(saved)
+    design = sufficient.basis.layout.design
     model = LinearModel(
         design,
-        digest.basis,
-        digest.moments,
-        digest.roundings,
-        _solution(saved["solution"], len(design.columns), len(digest.moments.norms)),
+        sufficient.basis,
+        sufficient.moments,
+        sufficient.roundings,
+        _solution(saved["solution"], len(design.columns), len(sufficient.moments.norms)),
         stored.restore_sums(saved["sums"]),
         stored.restore_spread(saved["spread"], len(design.columns)),
-        digest.options,
+        sufficient.options,
         level,
-        digest.inverse,
-        digest.findings,
+        sufficient.inverse,
+        sufficient.findings,
     )
     _require_agreement(model)
     return model

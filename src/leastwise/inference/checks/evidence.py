@@ -135,17 +135,18 @@ def _refitted(piece: Piece) -> Piece:
 def collect(geometry: Geometry, next_powers: Mapping[int, int], ranges: Floats) -> Evidence:
     """`next_powers` has an entry for each variable that is a number."""
     frame = geometry.frame
-    count = len(geometry.frame.variables)
     rank = geometry.sums.rank
     room = max(MOST_CELLS // (rank + 4), 20 * rank)
     positions = None
     if frame.typical is not None:
         positions = np.flatnonzero(frame.typical)
         rows = _refitted(geometry.whole().only(positions))
-        inputs = [v[positions] for v in frame.inputs()[:count]]
+        values = [column[positions] for column in frame.predictors()]
+        response = frame.response()[positions]
     elif frame.count <= room:
         rows = geometry.whole()
-        inputs = list(frame.inputs()[:count])
+        values = list(frame.predictors())
+        response = frame.response()
     else:
         length = room * frame.length // (frame.count * _RUNS)
         cuts = [slice(start, start + length) for start in np.linspace(0, frame.length - length, _RUNS, dtype=int)]
@@ -155,7 +156,8 @@ def collect(geometry: Geometry, next_powers: Mapping[int, int], ranges: Floats) 
             for name in ("directions", "residuals", "fitted", "roots")
         ]
         rows = _refitted(Piece(*joined))  # type: ignore[arg-type]
-        inputs = [np.concatenate(values) for values in zip(*(frame.inputs(cut)[:count] for cut in cuts), strict=True)]
+        values = [np.concatenate(runs) for runs in zip(*map(frame.predictors, cuts), strict=True)]
+        response = np.concatenate([frame.response(cut) for cut in cuts])
         chosen = np.zeros(frame.length, bool)
         for cut in cuts:
             chosen[cut] = True
@@ -163,11 +165,11 @@ def collect(geometry: Geometry, next_powers: Mapping[int, int], ranges: Floats) 
     predictors = [
         Predictor(
             variable.label,
-            values,
+            column,
             power := next_powers.get(index, 0),
             tuple(ranges[:, index]),
             variable.spelt(power or 1),
         )
-        for index, (variable, values) in enumerate(zip(frame.variables[:-1], inputs, strict=False))
+        for index, (variable, column) in enumerate(zip(frame.predictor_variables, values, strict=True))
     ]
-    return Evidence(rows, predictors, inputs[-1], geometry.sums.centred, positions)
+    return Evidence(rows, predictors, response, geometry.sums.centred, positions)

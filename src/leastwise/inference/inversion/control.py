@@ -36,7 +36,7 @@ def control(response: Response, low: float | None, high: float | None, level: fl
         raise OptionError("Give a lower and a higher limit for the response; one of them may be left out.")
     ends = response.on_model_scale(asked)
     direction = np.sign(
-        evaluate(derivative(response.variables[-1].node, response.y_column), lambda _: asked[np.isfinite(asked)][0])
+        evaluate(derivative(response.response.node, response.y_column), lambda _: asked[np.isfinite(asked)][0])
     )
     direction = -1.0 if response.is_undone and direction < 0 else 1.0
     bottom, top = np.sort(np.where(np.isfinite(asked) & ~np.isnan(ends), ends, direction * np.array([-inf, inf])))

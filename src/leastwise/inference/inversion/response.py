@@ -35,7 +35,8 @@ class Response:
     straight: Straight | None = None
 
     def __post_init__(self) -> None:
-        predictors = self.variables[:-1]
+        *self.predictors, self.response = self.variables
+        predictors = self.predictors
         columns = names(*(variable.node for variable in predictors))
         is_time = any(is_call(node, *SECONDS_IN) for variable in predictors for node in walk(variable.node))
         undo = [None if is_time else inverse(variable.node, Name("f")) for variable in predictors]
@@ -47,14 +48,14 @@ class Response:
         ends = self.ranges[:, index]
         if node := undo[index]:
             ends = evaluate(node, lambda _: ends)
-        self.y_column = names(self.variables[-1].node)[0]
+        self.y_column = names(self.response.node)[0]
         self.low, self.high = sorted(ends.tolist())
 
     def at(self, x: Floats) -> tuple[Floats, Floats]:
         """NaN where the model is not defined."""
         if self.straight:
             return self.straight.at(x)
-        predictors = self.variables[:-1]
+        predictors = self.predictors
         values = [evaluate(variable.node, lambda _: x) for variable in predictors] if self.column else [x]
         fit, errors = np.full((2, len(x)), np.nan)
         if (usable := np.isfinite(values).all(axis=0)).any():
@@ -79,7 +80,7 @@ class Response:
         return self.low >= 0 and not np.isfinite(self.at(np.array([-0.37 * (self.high - self.low)]))[0][0])
 
     def on_model_scale(self, y: Floats) -> Floats:
-        return evaluate(self.variables[-1].node, lambda _: y) if self.is_undone else y
+        return evaluate(self.response.node, lambda _: y) if self.is_undone else y
 
     def deviations(self, x: Floats, y: Floats, fit: Floats, given: Floats | None = None) -> Floats:
         """The standard deviation of one reading. Weights that depend on neither x nor y must be `given`."""

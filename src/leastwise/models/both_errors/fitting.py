@@ -1,7 +1,6 @@
 """Lines for data in which x is measured with error too, as when two methods are compared."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from math import inf
 from numbers import Integral, Real
 from typing import Any
@@ -9,12 +8,12 @@ from typing import Any
 from leastwise.base.errors import FormulaError, OptionError
 from leastwise.base.names import find_column, one_of
 from leastwise.base.records import note, warning
-from leastwise.formula.curve_formula import parse_curve
 from leastwise.formula.tree import is_call, quote
-from leastwise.frame.building import draw_numbers
-from leastwise.frame.inputs import one_predictor, open_inputs
+from leastwise.frame.arguments import Data, FormulaOrData, PerRow, RowArguments, RowNumbers, Values
+from leastwise.frame.building import numeric_frame
+from leastwise.frame.inputs import Source, open_source
 from leastwise.frame.model_frame import ModelFrame
-from leastwise.frame.row_options import per_row, row_options
+from leastwise.frame.specification import specify_curve
 from leastwise.inference.distributions import check_level
 from leastwise.models.both_errors.deming import fit_deming
 from leastwise.models.both_errors.fit import LineFit
@@ -27,42 +26,28 @@ from leastwise.models.both_errors.york import fit_york
 from leastwise.solve.least_squares import undo_response
 
 
-class _Job:
-    def __init__(
-        self,
-        inputs: tuple[Any, ...],
-        where: Any,
-        exclude: Any,
-        level: float,
-        extras: Sequence[tuple[str, Any]] = (),
-        specimen: Any = None,
-    ) -> None:
-        self.level = check_level(level)
-        (text, table) = open_inputs(*inputs)
-        options, arrays = row_options(table, None, None, where, exclude, specimen)
-        if extras:
-            options = replace(
-                options, extras=tuple((name, per_row(name, value, table, arrays)) for name, value in extras)
-            )
-        text, assumptions = one_predictor(text, table, options, inputs[2] is not None)
-        formula = parse_curve(text, table.names)
-        for name in formula.parameters:
-            find_column(name, table.names)
-        if is_call(formula.data.variables[0], "+"):
-            raise FormulaError(
-                "These lines take one predictor and an intercept, as in 'y ~ x'. For a sum, write I(a + b)."
-            )
-        self.formula = formula.data.text
-        self.path = table.path
-        self.frame: ModelFrame = draw_numbers(table, formula.data, options, arrays)
-        self.frame.findings = assumptions + self.frame.findings
+def _frame_of(source: Source, arguments: RowArguments) -> tuple[str, ModelFrame]:
+    """The text of the formula, and a frame of its one predictor and its response."""
+    formula, specification = specify_curve(source, arguments)
+    for name in formula.parameters:
+        find_column(name, source.table.names)
+    if is_call(formula.data.variables[0], "+"):
+        raise FormulaError("These lines take one predictor and an intercept, as in 'y ~ x'. For a sum, write I(a + b).")
+    return formula.data.text, numeric_frame(source.table, specification)
 
-    def fit(self, method: Callable[[Pairs], Line]) -> LineFit:
-        frame = self.frame
-        pairs = Pairs(self.frame)
-        line = completed(method(pairs), pairs, self.level)
-        context = (frame.options, self.level, undo_response(frame), (*frame.findings, *line.findings))
-        return LineFit(self.formula, line, frame.variables, pairs.ranges, *context)._with(_pairs=pairs, _path=self.path)
+
+def _fit_frame(
+    text: str, frame: ModelFrame, path: str | None, level: float, method: Callable[[Pairs], Line]
+) -> LineFit:
+    pairs = Pairs(frame)
+    line = completed(method(pairs), pairs, level)
+    context = (frame.options, level, undo_response(frame), (*frame.findings, *line.findings))
+    return LineFit(text, line, frame.variables, pairs.ranges, *context)._with(_pairs=pairs, _path=path)
+
+
+def _fit(source: Source, arguments: RowArguments, level: float, method: Callable[[Pairs], Line]) -> LineFit:
+    text, frame = _frame_of(source, arguments)
+    return _fit_frame(text, frame, source.table.path, level, method)
 
 
 def _positive(name: str, value: Any) -> float:
@@ -82,22 +67,22 @@ def _interval(interval: str, seed: Any) -> tuple[str, int]:
 
 
 def deming(
-    formula: Any = None,
-    data: Any = None,
+    formula: FormulaOrData | None = None,
+    data: Data | None = None,
     *,
-    x: Any = None,
-    y: Any = None,
+    x: Values | None = None,
+    y: Values | None = None,
     x_to_y_variance: float | None = None,
     x_sd: float | None = None,
     y_sd: float | None = None,
-    specimen: Any = None,
+    specimen: PerRow | None = None,
     x_replicates: Sequence[str] = (),
     y_replicates: Sequence[str] = (),
     errors: str = "constant",
     interval: str = "jackknife",
     seed: int = 0,
-    where: Any = None,
-    exclude: Any = None,
+    where: PerRow | None = None,
+    exclude: RowNumbers | None = None,
     level: float = 0.95,
 ) -> LineFit:
     """Fit Deming's line. It needs the ratio of the error variances; with none, 1 is assumed, and a warning says so.
@@ -122,27 +107,29 @@ def deming(
     is_relative = one_of("kind of errors", errors, ("constant", "relative")) == "relative"
     is_wide = bool(x_replicates or y_replicates)
     has_sd = x_sd is not None or y_sd is not None
-    if (x_to_y_variance is not None) + has_sd + (is_wide or specimen is not None) > 1:
+    if [x_to_y_variance is not None, has_sd, is_wide or specimen is not None].count(True) > 1:
         raise OptionError("Give only one of the ratio, the two standard deviations, and replicates.")
     ratio = None if x_to_y_variance is None else _positive("x_to_y_variance", x_to_y_variance)
     if has_sd:
         quotient = _positive("x_sd", x_sd) / _positive("y_sd", y_sd)
         ratio = _positive("(x_sd/y_sd)^2", quotient * quotient)
-    extras = []
+    extras: tuple[tuple[str, str], ...] = ()
     if is_wide:
         is_short = any(isinstance(names, str) or len(names) < 2 for names in (x_replicates, y_replicates))
         if is_short or (formula is not None and data is not None):
             raise OptionError("Replicates side by side take two columns or more for each of x and y, and no formula.")
         data = formula if data is None else data
         formula = f"{quote(y_replicates[0])} ~ {quote(x_replicates[0])}"
-        extras = [
+        extras = (
             *(("x_replicates", name) for name in x_replicates[1:]),
             *(("y_replicates", name) for name in y_replicates[1:]),
-        ]
-    job = _Job((formula, data, x, y), where, exclude, level, extras, specimen)
+        )
+    level = check_level(level)
+    source = open_source(formula, data, x, y)
+    text, frame = _frame_of(source, RowArguments(where=where, exclude=exclude, cluster=specimen, extras=extras))
     measured = dict[str, float]()
-    if has_replicates(job.frame):
-        job.frame, measured = averaged(job.frame, job.level)
+    if has_replicates(frame):
+        frame, measured = averaged(frame, level)
 
     def method(pairs: Pairs) -> Line:
         taken = measured.get("x_to_y_variance", ratio)
@@ -155,10 +142,10 @@ def deming(
             line.findings.append(note("replicates_averaged", columns=[*x_replicates, *y_replicates], n=pairs.n))
         return line
 
-    return job.fit(method)
+    return _fit_frame(text, frame, source.table.path, level, method)
 
 
-def orthogonal(formula: Any = None, data: Any = None, **options: Any) -> LineFit:
+def orthogonal(formula: FormulaOrData | None = None, data: Data | None = None, **options: Any) -> LineFit:
     """The line nearest to the points at right angles: `deming` with a ratio of 1. x and y must share their units.
 
     >>> orthogonal(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).estimates.round(3)
@@ -168,15 +155,15 @@ def orthogonal(formula: Any = None, data: Any = None, **options: Any) -> LineFit
 
 
 def geometric_mean(
-    formula: Any = None,
-    data: Any = None,
+    formula: FormulaOrData | None = None,
+    data: Data | None = None,
     *,
-    x: Any = None,
-    y: Any = None,
+    x: Values | None = None,
+    y: Values | None = None,
     interval: str = "jackknife",
     seed: int = 0,
-    where: Any = None,
-    exclude: Any = None,
+    where: PerRow | None = None,
+    exclude: RowNumbers | None = None,
     level: float = 0.95,
 ) -> LineFit:
     """The line whose slope is the ratio of the standard deviations of y and x: the reduced major axis.
@@ -184,22 +171,29 @@ def geometric_mean(
     >>> geometric_mean(x=[1, 2, 3, 4], y=[3.1, 4.9, 7.2, 8.8]).estimates.round(3)
     array([1.139, 1.944])
     """
-    job = _Job((formula, data, x, y), where, exclude, level)
-    return job.fit(lambda pairs: fit_deming(pairs, "geometric-mean", None, False, *_interval(interval, seed)))
+    level = check_level(level)
+    source = open_source(formula, data, x, y)
+    arguments = RowArguments(where=where, exclude=exclude)
+    return _fit(
+        source,
+        arguments,
+        level,
+        lambda pairs: fit_deming(pairs, "geometric-mean", None, False, *_interval(interval, seed)),
+    )
 
 
 def york(
-    formula: Any = None,
-    data: Any = None,
+    formula: FormulaOrData | None = None,
+    data: Data | None = None,
     *,
-    x_sd: Any,
-    y_sd: Any,
-    x: Any = None,
-    y: Any = None,
-    correlation: Any = 0.0,
+    x_sd: PerRow | None,
+    y_sd: PerRow | None,
+    x: Values | None = None,
+    y: Values | None = None,
+    correlation: PerRow = 0.0,
     scale_errors: bool = False,
-    where: Any = None,
-    exclude: Any = None,
+    where: PerRow | None = None,
+    exclude: RowNumbers | None = None,
     level: float = 0.95,
 ) -> LineFit:
     """Fit York's line, for a stated uncertainty in each x and y.
@@ -212,18 +206,21 @@ def york(
     """
     if x_sd is None or y_sd is None:
         raise OptionError("York's line needs the uncertainties of both x and y.")
-    extras = [("x_sd", x_sd), ("y_sd", y_sd), ("correlation", correlation)]
-    return _Job((formula, data, x, y), where, exclude, level, extras).fit(lambda pairs: fit_york(pairs, scale_errors))
+    extras = (("x_sd", x_sd), ("y_sd", y_sd), ("correlation", correlation))
+    level = check_level(level)
+    source = open_source(formula, data, x, y)
+    arguments = RowArguments(where=where, exclude=exclude, extras=extras)
+    return _fit(source, arguments, level, lambda pairs: fit_york(pairs, scale_errors))
 
 
 def passing_bablok(
-    formula: Any = None,
-    data: Any = None,
+    formula: FormulaOrData | None = None,
+    data: Data | None = None,
     *,
-    x: Any = None,
-    y: Any = None,
-    where: Any = None,
-    exclude: Any = None,
+    x: Values | None = None,
+    y: Values | None = None,
+    where: PerRow | None = None,
+    exclude: RowNumbers | None = None,
     level: float = 0.95,
 ) -> LineFit:
     """Fit Passing and Bablok's line, by their rule of 1983. A few wild rows hardly move it.
@@ -231,18 +228,20 @@ def passing_bablok(
     >>> passing_bablok(x=[1, 2, 3, 4, 5], y=[2, 4, 6, 8, 30]).estimates
     array([0., 2.])
     """
-    job = _Job((formula, data, x, y), where, exclude, level)
-    return job.fit(lambda pairs: fit_ranks(pairs, "passing-bablok", job.level))
+    level = check_level(level)
+    source = open_source(formula, data, x, y)
+    arguments = RowArguments(where=where, exclude=exclude)
+    return _fit(source, arguments, level, lambda pairs: fit_ranks(pairs, "passing-bablok", level))
 
 
 def theil_sen(
-    formula: Any = None,
-    data: Any = None,
+    formula: FormulaOrData | None = None,
+    data: Data | None = None,
     *,
-    x: Any = None,
-    y: Any = None,
-    where: Any = None,
-    exclude: Any = None,
+    x: Values | None = None,
+    y: Values | None = None,
+    where: PerRow | None = None,
+    exclude: RowNumbers | None = None,
     level: float = 0.95,
 ) -> LineFit:
     """Fit the line whose slope is the median of those between all pairs of rows. It takes x as exact.
@@ -250,19 +249,21 @@ def theil_sen(
     >>> theil_sen(x=[1, 2, 3, 4, 5], y=[2, 4, 6, 8, 30]).estimates
     array([0., 2.])
     """
-    job = _Job((formula, data, x, y), where, exclude, level)
-    return job.fit(lambda pairs: fit_ranks(pairs, "theil-sen", job.level))
+    level = check_level(level)
+    source = open_source(formula, data, x, y)
+    arguments = RowArguments(where=where, exclude=exclude)
+    return _fit(source, arguments, level, lambda pairs: fit_ranks(pairs, "theil-sen", level))
 
 
 def wald_line(
-    formula: Any = None,
-    data: Any = None,
+    formula: FormulaOrData | None = None,
+    data: Data | None = None,
     *,
-    x: Any = None,
-    y: Any = None,
+    x: Values | None = None,
+    y: Values | None = None,
     groups: int = 2,
-    where: Any = None,
-    exclude: Any = None,
+    where: PerRow | None = None,
+    exclude: RowNumbers | None = None,
     level: float = 0.95,
 ) -> LineFit:
     """Join the means of the lower and the upper half by x; or with `groups=3`, as Bartlett did, the outer thirds.
@@ -274,4 +275,7 @@ def wald_line(
     """
     if groups not in (2, 3):
         raise OptionError("groups must be 2, for Wald's line, or 3, for Bartlett's.")
-    return _Job((formula, data, x, y), where, exclude, level).fit(lambda pairs: fit_grouping(pairs, groups))
+    level = check_level(level)
+    source = open_source(formula, data, x, y)
+    arguments = RowArguments(where=where, exclude=exclude)
+    return _fit(source, arguments, level, lambda pairs: fit_grouping(pairs, groups))

@@ -69,16 +69,17 @@ class Pairs:
     def __init__(self, frame: ModelFrame) -> None:
         self.frame = frame
         self.n = frame.count
-        self.x, self.y = (np.ascontiguousarray(values, np.float64) for values in frame.inputs())
+        self.x = np.ascontiguousarray(frame.predictors()[0], np.float64)
+        self.y = np.ascontiguousarray(frame.response(), np.float64)
         self.ranges = np.array([(values.min(), values.max()) for values in (self.x, self.y)]).T
         if self.n < 3:
             raise DataError("A line with errors in both variables needs 3 rows or more, not {n}.", n=self.n)
         if self.ranges[0, 0] == self.ranges[1, 0]:
-            name = frame.variables[0].label
+            name = frame.predictor_variables[0].label
             raise DataError("'{name}' is the same in every row, so the line would be vertical.", name=name)
         require_spreads(frame.variables, self.ranges)
         self.x_unit, self.y_unit = np.ldexp(1.0, np.frexp(np.ptp(self.ranges, axis=0))[1]).tolist()
-        require_slope(frame.variables[0], frame.variables[1], self.x_unit, self.y_unit)
+        require_slope(frame.predictor_variables[0], frame.response_variable, self.x_unit, self.y_unit)
         self.x_mean, self.y_mean = (float(values[0] + (values - values[0]).mean()) for values in (self.x, self.y))
         self.u = (self.x - self.x_mean) / self.x_unit
         self.v = (self.y - self.y_mean) / self.y_unit

@@ -6,8 +6,6 @@ from math import sqrt
 import numpy as np
 
 from leastwise.base.errors import DataError
-from leastwise.formula.tree import Name
-from leastwise.frame.levels import distinct
 from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.distributions import f_critical
 from leastwise.solve.magnitudes import SQUARABLE, require_size, require_slope
@@ -22,17 +20,15 @@ def averaged(frame: ModelFrame, level: float) -> tuple[ModelFrame, dict[str, flo
 
     Replicates stand side by side, as the options' extras, or in rows with the same `cluster`.
     """
-    codes = np.arange(frame.count)
-    if frame.options.cluster:
-        codes = frame.kept(distinct(Name(frame.options.cluster), frame.columns)[0])
+    clusters = frame.clusters()
+    codes = np.arange(frame.count) if clusters is None else clusters
     _, first, codes, counts = np.unique(codes, return_index=True, return_inverse=True, return_counts=True)
     rows = frame.row_numbers()[first] - 1
     readers = []
     variances = []
     dfs = []
-    for letter, variable, values in zip("xy", frame.variables, frame.inputs(), strict=True):
-        more = [frame.extra(node) for name, node in frame.options.extras if name == f"{letter}_replicates"]
-        readings = np.array([values, *more], np.float64)
+    for letter, variable, values in zip("xy", frame.variables, (*frame.predictors(), frame.response()), strict=True):
+        readings = np.array([values, *frame.extras(f"{letter}_replicates")], np.float64)
         require_size(variable.label, float(np.abs(readings).max()), SQUARABLE)
         offsets = readings - readings[0, first][codes]
         sizes = counts * len(readings)
@@ -47,7 +43,7 @@ def averaged(frame: ModelFrame, level: float) -> tuple[ModelFrame, dict[str, flo
         readers[-1][rows] = means + readings[0, first]
         variances.append(squares / df * float(np.mean(1 / sizes)))
         dfs.append(df)
-    require_slope(frame.variables[0], frame.variables[1], sqrt(variances[0]), sqrt(variances[1]))
+    require_slope(frame.predictor_variables[0], frame.response_variable, sqrt(variances[0]), sqrt(variances[1]))
     ratio = variances[0] / variances[1]
     tail = (1 + level) / 2
     figures = {

@@ -25,7 +25,7 @@ def _stated(pairs: Pairs) -> Floats:
     frame = pairs.frame
     values = []
     for name, node in frame.options.extras:
-        values.append(frame.extra(node))
+        values.append(frame.extras(name)[0])
         allowed = np.abs(values[-1]) < 1 if name == "correlation" else (values[-1] >= 0) & (values[-1] < inf)
         if not allowed.all():
             raise DataError(

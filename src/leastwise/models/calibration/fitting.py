@@ -1,15 +1,18 @@
 """Fitting standards, with the weights that suit them."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from leastwise.base.errors import DataError, OptionError
 from leastwise.base.records import Finding, warning
-from leastwise.frame.inputs import prepare
+from leastwise.frame.arguments import Data, FormulaOrData, PerRow, RowArguments, RowNumbers, Values
+from leastwise.frame.building import reweighted
+from leastwise.frame.inputs import open_source
+from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import Weighting
+from leastwise.frame.specification import specify
 from leastwise.inference.distributions import check_level
 from leastwise.models.calibration.fit import Calibration, checked_settings
 from leastwise.models.calibration.weighting import (
@@ -20,22 +23,25 @@ from leastwise.models.calibration.weighting import (
     restricted_likelihood,
 )
 from leastwise.models.linear.fit import LinearFit
+from leastwise.solve.least_squares import fit_rows, fit_table, measure_frame
+
+_RULES = ("auto", "none", "1/x", "1/x^2", "replicates")
 
 
 def calibrate(
-    formula: Any = None,
-    standards: Any = None,
+    formula: FormulaOrData | None = None,
+    standards: Data | None = None,
     *,
-    x: Any = None,
-    y: Any = None,
-    weights: Any = "auto",
-    sd: Any = None,
+    x: Values | None = None,
+    y: Values | None = None,
+    weights: PerRow | None = "auto",
+    sd: PerRow | None = None,
     tolerance: float = 15.0,
     alpha: float = 0.05,
     k: float = 3.0,
     readings: int = 1,
-    where: Any = None,
-    exclude: Any = None,
+    where: PerRow | None = None,
+    exclude: RowNumbers | None = None,
     level: float = 0.95,
 ) -> Calibration:
     """Fit a calibration line or polynomial to standards.
@@ -57,29 +63,30 @@ def calibrate(
     """
     settings = checked_settings(tolerance, alpha, k, readings)
     level = check_level(level)
-    rule = (
-        "none"
-        if weights is None
-        else weights.replace(" ", "").replace("**2", "^2").replace("²", "^2")
-        if isinstance(weights, str)
-        else ""
-    )
-    job = prepare(formula, standards, x, y, True, None, sd, where, exclude)
-    column = job.formula.columns[0]
-    rule = rule.replace(f"1/{column.replace(' ', '')}", "1/x") if rule.startswith("1/") else rule
-    if rule not in ("auto", "none", "1/x", "1/x^2", "replicates") or (sd is not None and rule not in ("auto", "none")):
-        job = prepare(formula, job.table if x is None else None, x, y, True, weights, sd, where, exclude)
+    source = open_source(formula, standards, x, y)
+    arguments = RowArguments(sd=sd, where=where, exclude=exclude)
+    specification = specify(source, arguments)
+    column = specification.formula.columns[0]
+    rule = _rule(weights, column)
+    if rule not in _RULES or (sd is not None and rule not in ("auto", "none")):
+        specification = specify(source, replace(arguments, weights=weights))
         rule = "none"
+    given = specification.options.weighting
+    start, drawn = fit_table(source.table, specification, level)
 
     def fitted(weighting: Weighting | None) -> Calibration:
-        model, rows = replace(job, options=replace(job.options, weighting=weighting)).fit_linear(level)
-        return Calibration(model, rows, job.table.path)._with(**settings)
+        model = start
+        rows = drawn
+        if weighting is not None:
+            rows = measure_frame(reweighted(drawn.frame, source.table, weighting), drawn.basis.layout)
+            model = fit_rows(rows, level)
+        return Calibration(model, rows, source.table.path)._with(**settings)
 
-    first = fitted(job.options.weighting)
+    first = fitted(None)
     if first._model.sums.rank < len(first.terms) or not first.statistics.r_squared > 1e-20:
         raise DataError("This is no calibration: the standards must differ, and their signal with them.")
-    known, signal, _, _ = first._read_back(first._frame(None))
-    fits = {"none" if job.options.weighting is None else job.options.weighting.text: first}
+    known, signal, _, _ = first._read_back(drawn.frame)
+    fits = {"none" if given is None else given.text: first}
     for power, name in enumerate(("1/x", "1/x^2"), 1):
         if rule == name or (rule == "auto" and sd is None and known.min() >= 0):
             fits[name] = fitted(by_power(column, known, power))
@@ -88,8 +95,24 @@ def calibrate(
     return _chosen(fits, rule == "auto", len(np.unique(known)))
 
 
+def _rule(weights: PerRow | None, column: str) -> str | None:
+    """The weights as `_RULES` would spell them, with x for the predictor. None if they are not text."""
+    if weights is None:
+        return "none"
+    if not isinstance(weights, str):
+        return None
+    rule = weights.replace(" ", "").replace("**2", "^2").replace("²", "^2")
+    return rule.replace(f"1/{column.replace(' ', '')}", "1/x") if rule.startswith("1/") else rule
+
+
+def _frame_of(fit: Calibration) -> ModelFrame:
+    """The rows that were fitted a moment ago, and so need no verifying."""
+    assert fit._rows
+    return fit._rows.frame
+
+
 def _chosen(fits: dict[str, Calibration], is_automatic: bool, levels: int) -> Calibration:
-    read_back = [fit._read_back(fit._frame(None)) for fit in fits.values()]
+    read_back = [fit._read_back(_frame_of(fit)) for fit in fits.values()]
     names = list(fits)
     misses = [np.where(known == 0, 0.0, np.nan_to_num(np.abs(errors), nan=np.inf)) for known, _, _, errors in read_back]
     worst = [one.max() for one in misses]
@@ -105,7 +128,7 @@ def _chosen(fits: dict[str, Calibration], is_automatic: bool, levels: int) -> Ca
     if len(failed := np.flatnonzero(misses[best] > fit.tolerance)):
         findings.append(
             warning(
-                "out_of_tolerance", **fit._frame(None).named(failed), worst=float(worst[best]), tolerance=fit.tolerance
+                "out_of_tolerance", **_frame_of(fit).named(failed), worst=float(worst[best]), tolerance=fit.tolerance
             )
         )
     if fit.statistics.f_p_value > 1 - fit.level:

@@ -10,16 +10,15 @@ from leastwise.base.errors import DataError
 from leastwise.base.names import find_column, match, numbered_alike
 from leastwise.formula.design import Variable
 from leastwise.formula.tree import Name
-from leastwise.frame.building import replay
-from leastwise.frame.row_options import NO_OPTIONS
+from leastwise.frame.building import predictor_frame
 from leastwise.inference.inversion.inverting import Readings
 from leastwise.tables.table import Table
 
 
 def _values(table: Table, name: str) -> Floats:
-    sample = replay(table, [Variable(name, Name(name))], NO_OPTIONS, {})
+    frame = predictor_frame(table, [Variable(name, Name(name))])
     values = np.full(table.length, np.nan)
-    values[sample.row_numbers() - 1] = sample.inputs()[0]
+    values[frame.indices()] = frame.predictors()[0]
     return values
 
 

@@ -1,7 +1,6 @@
 """A curve for each group."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -15,16 +14,16 @@ from leastwise.fit.groups.remarks import group_remarks
 from leastwise.fit.groups.results import GroupResults
 from leastwise.fit.saving import stored
 from leastwise.fit.saving.stored_groups import restore_keys
-from leastwise.frame.building import draw_numbers
-from leastwise.frame.groups import as_given, group_keys, key_names, with_keys_reserved
-from leastwise.frame.inputs import open_inputs
+from leastwise.frame.arguments import Data, FormulaOrData, PerRow, RowArguments, RowNumbers, Values
+from leastwise.frame.building import numeric_frame
+from leastwise.frame.groups import as_given, grouped, key_names, with_keys_reserved
+from leastwise.frame.inputs import open_source
 from leastwise.frame.model_frame import ModelFrame
-from leastwise.frame.row_options import row_options
 from leastwise.inference.intervals import prediction_table
 from leastwise.inference.statistics import summarise
 from leastwise.models.curve.constraints import Constraints
 from leastwise.models.curve.fit import CurveFit
-from leastwise.models.curve.fitting import curve_job
+from leastwise.models.curve.fitting import curve_estimator
 from leastwise.models.curve.group_fitter import CurveFitter, record
 from leastwise.models.curve.linearised_fit import LinearisedFit
 from leastwise.solve.group_moments import members
@@ -110,22 +109,22 @@ class CurveGroupFits(GroupFits):
 
 
 def curve_by(
-    formula: Any = None,
-    data: Any = None,
+    formula: FormulaOrData | None = None,
+    data: Data | None = None,
     *,
-    by: Any,
+    by: PerRow | Sequence[str],
     shape: str | None = None,
-    x: Any = None,
-    y: Any = None,
+    x: Values | None = None,
+    y: Values | None = None,
     linearise: bool = False,
     start: Mapping[str, float | None] | None = None,
     fixed: Mapping[str, float] | None = None,
     bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
     errors: str = "constant",
-    weights: Any = None,
-    sd: Any = None,
-    where: Any = None,
-    exclude: Any = None,
+    weights: PerRow | None = None,
+    sd: PerRow | None = None,
+    where: PerRow | None = None,
+    exclude: RowNumbers | None = None,
     level: float = 0.95,
 ) -> GroupFits:
     """Fit the same curve in each group of rows, with no start values. A group that cannot be fitted gets a `status`.
@@ -136,29 +135,34 @@ def curve_by(
     >>> curve_by("y ~ a*exp(-k*x)", data, by="g").coefficients["estimate"].round(3).to_list()
     [8.0, 0.693, 27.0, 1.099]
     """
-    by = key_names(by)
-    (text, table) = open_inputs(formula, data, x, y)
-    table = with_keys_reserved(table, by)
-    options, arrays = row_options(table, weights, sd, where, exclude)
-    asked = (errors, linearise, level, shape, Constraints(start, fixed, bounds))
-    job, assumptions = curve_job(text, table, x is not None, options, *asked)
-    job.require_curve()
-    keys, required, more = group_keys(table, by, job.formula.data.columns + options.computed)
-    options = replace(options, required=required) if required else options
-    frame = draw_numbers(table, job.formula.data, options, arrays | more, assumptions)
+    key_columns = key_names(by)
+    source = with_keys_reserved(open_source(formula, data, x, y), key_columns)
+    table = source.table
+    estimator, specification = curve_estimator(
+        source,
+        RowArguments(weights, sd, where, exclude),
+        errors=errors,
+        linearise=linearise,
+        level=level,
+        shape=shape,
+        constraints=Constraints(start, fixed, bounds),
+    )
+    estimator.require_curve()
+    specification, keys = grouped(table, specification, key_columns)
+    frame = numeric_frame(table, specification)
     codes = frame.kept(keys.codes)
     found = keys.table
-    if options.where:
+    if frame.options.where:
         wanted, codes = np.unique(codes, return_inverse=True)
         found = found[wanted]
-    fitter = CurveFitter(job, frame, codes, found.height)
+    fitter = CurveFitter(estimator, frame, codes, found.height)
     found = as_given(found, table)
-    remarks = group_remarks(found, fitter.results, (~job.task(None).fixed).tolist())
+    remarks = group_remarks(found, fitter.results, (~estimator.task(None).fixed).tolist())
     given: dict[str, Any] = {
-        "formula": job.formula.data.text,
-        "shape": job.shape and job.shape.name,
-        "level": job.level,
+        "formula": estimator.formula.data.text,
+        "shape": estimator.shape and estimator.shape.name,
+        "level": estimator.level,
     }
     given |= {"_options": frame.options, "_inverse": undo_response(frame), "_noticed": (*frame.findings, *remarks)}
-    given |= {"_variables": frame.variables, "_linearise": job.linearise, "_path": table.path}
+    given |= {"_variables": frame.variables, "_linearise": estimator.linearise, "_path": table.path}
     return CurveGroupFits(_keys=found, _results=fitter.results, _fits=fitter, **given)

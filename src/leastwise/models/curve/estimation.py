@@ -63,7 +63,7 @@ class Setting:
     def task_for(self, shape: Shape) -> Task:
         x = self.points[0].inputs[0][0]
         (low, high) = self.ranges[:, 0].tolist()
-        label = self.frame.variables[0].label
+        label = self.frame.predictor_variables[0].label
         if low == high:
             raise DataError("'{name}' is the same in every row, so no curve can be fitted.", name=label)
         if shape.domain and low <= 0 and not (allowed := DOMAINS[shape.domain](x)).all():
@@ -214,7 +214,7 @@ def finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
         *_remarks(model, task, points),
         *exactness(sums, count),
         *range_notes([exponent, *(frexp(error)[1] for error in errors)]),
-        *weight_notes(frame.options, frame.variables[:-1]),
+        *weight_notes(frame.options, frame.predictor_variables),
     )
     return model
 

@@ -2,21 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from leastwise.base.advice import either, option
 from leastwise.base.errors import DataError, FormulaError, OptionError
 from leastwise.base.names import one_of
-from leastwise.base.records import Finding
 from leastwise.base.text import listed, quoted, say
 from leastwise.fit.findings import sentence
 from leastwise.formula.curve_formula import CurveFormula, parse_curve
-from leastwise.frame.building import draw_numbers
-from leastwise.frame.inputs import one_predictor, open_inputs
+from leastwise.frame.arguments import Data, FormulaOrData, PerRow, RowArguments, RowNumbers, Values
+from leastwise.frame.building import numeric_frame
+from leastwise.frame.inputs import Source, open_source
 from leastwise.frame.model_frame import ModelFrame
-from leastwise.frame.row_options import RowOptions, row_options
+from leastwise.frame.specification import Specification, specify_curve
 from leastwise.inference.distributions import check_level
 from leastwise.inference.sandwiches import Request, estimate, parse_request
 from leastwise.models.curve.catalogue import CATALOGUE, Shape, find_shape
@@ -37,8 +36,8 @@ _FREE = Constraints()
 
 
 @dataclass(frozen=True)
-class CurveJob:
-    """All that has been asked of a curve, but for the rows."""
+class CurveEstimator:
+    """A curve and the way to fit it, which can be applied to any model frame, such as that of each group."""
 
     formula: CurveFormula
     path: str | None
@@ -91,47 +90,60 @@ class CurveJob:
         return CurveFit(model, frame, self.path)
 
 
-def curve_job(
-    text: str | None,
-    table: Table,
-    from_xy: bool,
-    options: RowOptions,
+CurveJob = CurveEstimator
+
+
+def curve_estimator(
+    source: Source,
+    arguments: RowArguments,
+    *,
     errors: str,
     linearise: bool,
     level: float,
     shape: str | None = None,
     constraints: Constraints = _FREE,
-    request: Request | None = None,
-) -> tuple[CurveJob, tuple[Finding, ...]]:
-    """Also what had to be assumed."""
+    covariance: str | None = None,
+    lags: int | None = None,
+) -> tuple[CurveEstimator, Specification]:
+    """The estimator that the options of `curve` ask for, and the specification of its model frame."""
     level = check_level(level)
     is_relative = one_of("kind of errors", errors, ("constant", "relative")) == "relative"
-    if sum(map(bool, (is_relative, linearise, options.weighting))) > 1:
-        raise OptionError("Relative errors, straightening and weights each say how the rows count. Give only one.")
     named = None if shape is None else find_shape(shape)
-    (text, assumptions) = one_predictor(text, table, options, from_xy)
-    formula = parse_curve(text, table.names, frozenset() if named else constraints.names)
-    return CurveJob(formula, table.path, bool(linearise), is_relative, level, named, constraints, request), assumptions
+    formula, specification = specify_curve(source, arguments, frozenset() if named else constraints.names)
+    request = parse_request(covariance, lags, specification.options)
+    if [is_relative, bool(linearise), specification.options.weighting is not None].count(True) > 1:
+        raise OptionError("Relative errors, straightening and weights each say how the rows count. Give only one.")
+    estimator = CurveEstimator(
+        formula=formula,
+        path=source.table.path,
+        linearise=bool(linearise),
+        is_relative=is_relative,
+        level=level,
+        shape=named,
+        constraints=constraints,
+        request=request,
+    )
+    return estimator, specification
 
 
 def curve(
-    formula: Any = None,
-    data: Any = None,
+    formula: FormulaOrData | None = None,
+    data: Data | None = None,
     *,
     shape: str | None = None,
-    x: Any = None,
-    y: Any = None,
+    x: Values | None = None,
+    y: Values | None = None,
     linearise: bool = False,
     start: Mapping[str, float | None] | None = None,
     fixed: Mapping[str, float] | None = None,
     bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
     errors: str = "constant",
-    weights: Any = None,
-    sd: Any = None,
-    where: Any = None,
-    exclude: Any = None,
+    weights: PerRow | None = None,
+    sd: PerRow | None = None,
+    where: PerRow | None = None,
+    exclude: RowNumbers | None = None,
     covariance: str | None = None,
-    cluster: Any = None,
+    cluster: PerRow | None = None,
     lags: int | None = None,
     level: float = 0.95,
 ) -> CurveFit:
@@ -153,19 +165,20 @@ def curve(
     >>> curve("y ~ a*exp(-k*x)", {"x": [0, 1, 2, 3, 4], "y": [8.1, 3.9, 2.1, 1.0, 0.5]}).estimates.round(2)
     array([8.07, 0.7 ])
     """
-    text, table = open_inputs(formula, data, x, y)
-    options, arrays = row_options(table, weights, sd, where, exclude, cluster)
-    asked = (
-        errors,
-        linearise,
-        level,
-        shape,
-        Constraints(start, fixed, bounds),
-        parse_request(covariance, lags, options),
+    source = open_source(formula, data, x, y)
+    estimator, specification = curve_estimator(
+        source,
+        RowArguments(weights, sd, where, exclude, cluster),
+        errors=errors,
+        linearise=linearise,
+        level=level,
+        shape=shape,
+        constraints=Constraints(start, fixed, bounds),
+        covariance=covariance,
+        lags=lags,
     )
-    job, assumptions = curve_job(text, table, x is not None, options, *asked)
-    job.require_curve()
-    return job.fit(draw_numbers(table, job.formula.data, options, arrays, assumptions))
+    estimator.require_curve()
+    return estimator.fit(numeric_frame(source.table, specification))
 
 
 def has_parameters(formula: str | None, table: Table) -> bool:
@@ -180,18 +193,18 @@ def _no_parameters(parameters: Iterable[str]) -> FormulaError:
 
 
 def choose_curve(
-    formula: Any = None,
-    data: Any = None,
+    formula: FormulaOrData | None = None,
+    data: Data | None = None,
     *,
     shapes: Iterable[str] | None = None,
-    x: Any = None,
-    y: Any = None,
+    x: Values | None = None,
+    y: Values | None = None,
     linearise: bool = False,
     errors: str = "constant",
-    weights: Any = None,
-    sd: Any = None,
-    where: Any = None,
-    exclude: Any = None,
+    weights: PerRow | None = None,
+    sd: PerRow | None = None,
+    where: PerRow | None = None,
+    exclude: RowNumbers | None = None,
     level: float = 0.95,
 ) -> Ranking:
     """Fit every shape that applies, or those in `shapes`, to the same rows, and rank them by AICc.
@@ -201,27 +214,27 @@ def choose_curve(
     >>> choose_curve("counts ~ time", "examples/decay.csv").best.shape
     'exponential_offset'
     """
-    text, table = open_inputs(formula, data, x, y)
-    options, arrays = row_options(table, weights, sd, where, exclude)
-    job, assumptions = curve_job(text, table, x is not None, options, errors, linearise, level)
-    if job.formula.parameters:
-        raise _no_parameters(job.formula.parameters)
+    source = open_source(formula, data, x, y)
+    arguments = RowArguments(weights, sd, where, exclude)
+    estimator, specification = curve_estimator(source, arguments, errors=errors, linearise=linearise, level=level)
+    if estimator.formula.parameters:
+        raise _no_parameters(estimator.formula.parameters)
     field = [shape for shape in CATALOGUE.values() if shape.straight or not linearise]
     if shapes is not None:
         field = list(dict.fromkeys(map(find_shape, [shapes] if isinstance(shapes, str) else shapes)))
-    setting = job.setting(draw_numbers(table, job.formula.data, options, arrays, assumptions))
+    setting = estimator.setting(numeric_frame(source.table, specification))
     fits = dict[str, CurveFit]()
     low, high = setting.ranges
     if not field or (low == high).any() or setting.frame.count < 3:
         raise DataError("Choosing a curve needs a shape to try, and 3 rows or more in which both x and y vary.")
 
-    def fit(shape: Shape, pains: bool) -> CurveModel:
+    def fit(shape: Shape, thorough: bool) -> CurveModel:
         if linearise:
-            fits[shape.name] = job.straightened(setting, shape)
+            fits[shape.name] = estimator.straightened(setting, shape)
         else:
             task = setting.task_for(shape)
-            model = fit_curve(setting, task if pains else replace(task, steps=_RANKING_STEPS), pains)
-            fits[shape.name] = CurveFit(model, setting.frame, job.path)
+            model = fit_curve(setting, task if thorough else replace(task, steps=_RANKING_STEPS), thorough)
+            fits[shape.name] = CurveFit(model, setting.frame, estimator.path)
         return fits[shape.name]._model
 
     entries, findings = rank_shapes(setting, field, fit)

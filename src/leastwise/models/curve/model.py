@@ -92,10 +92,13 @@ class CurveModel:
 
 
 def points_of(frame: ModelFrame) -> tuple[Points, int]:
-    """Also the power of two that the root weights were divided by."""
-    count = len(frame.variables)
-    *inputs, y = (np.ascontiguousarray(values, np.float64)[None] for values in frame.inputs()[:count])
-    return scaled_points(inputs, y, frame.inputs()[-1][None] if frame.options.weighting else np.ones((1, 1)))
+    """The frame as the solver takes it, and the power of two that the root weights were divided by."""
+    parts = frame.parts()
+    predictors = [np.ascontiguousarray(values, np.float64)[None] for values in parts.predictors]
+    response = np.ascontiguousarray(parts.response, np.float64)[None]
+    return scaled_points(
+        predictors, response, np.ones((1, 1)) if parts.root_weights is None else parts.root_weights[None]
+    )
 
 
 def scaled_points(inputs: list[Floats], y: Floats, roots: Floats) -> tuple[Points, int]:
@@ -111,15 +114,16 @@ def scaled_points(inputs: list[Floats], y: Floats, roots: Floats) -> tuple[Point
 def curve_geometry(model: CurveModel, frame: ModelFrame, exact: bool = True) -> Geometry:
     """With `exact`, the residuals of a perfect fit are 0."""
     exponent = model.sums.exponent
-    count = len(frame.variables)
 
     @np.errstate(under="ignore")  # as in `CurveModel.scatter`
     def read(rows: slice) -> Piece:
-        inputs = frame.inputs(rows)
-        fitted, gradients = model.at(inputs)
-        roots = 1 / np.abs(fitted) if model.is_relative else inputs[-1] if frame.options.weighting else None
+        parts = frame.parts(rows)
+        fitted, gradients = model.at(parts.predictors)
+        roots = 1 / np.abs(fitted) if model.is_relative else parts.root_weights
         scale = np.ldexp(1.0 if roots is None else roots, -exponent)
-        residuals = (inputs[count - 1] - fitted) * scale * (model.sums.residual > 0 or not exact)
+        residuals = (parts.response - fitted) * scale
+        if exact and not model.sums.residual:
+            residuals *= 0.0
         if roots is None:
             return Piece(model.influences.T @ gradients.T * scale, residuals, fitted, None)
         return Piece(model.influences.T @ gradients.T * scale, residuals, fitted, np.ldexp(roots, weight_exponent))

@@ -15,7 +15,7 @@ def curve_at(model: CurveModel, frame: ModelFrame) -> tuple[Floats, Floats]:
     unit = np.frexp(np.abs(model.ranges[:, -1]).max())[1]  # keeps squares within range
 
     def work(rows: slice) -> Floats:
-        fit, gradients = model.at(frame.inputs(rows))
+        fit, gradients = model.at(frame.predictors(rows))
         with np.errstate(all="ignore"):
             scattered = np.ldexp(model.scatter(gradients), -unit)
             errors = np.ldexp(np.sqrt(np.vecdot(scattered, scattered)), unit)
@@ -36,5 +36,5 @@ def predict_curve(
     scatter = reading_scatter(model, fit) * deviations
     band = model.sums.rank * simultaneous
     margins = interval_margins(errors, scatter, level, model.spread.df, band)
-    extrapolated = outside(frame.inputs(), model.ranges, range(model.curve.width))
+    extrapolated = outside(frame.predictors(), model.ranges, range(model.curve.width))
     return prediction_table(fit, errors, margins, extrapolated, frame.keep, model.inverse)

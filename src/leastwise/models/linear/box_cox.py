@@ -72,7 +72,7 @@ def _likelihood(model: LinearModel, frame: ModelFrame) -> Callable[[float], floa
     label = model.design.response.label
     if not sums.centred or sums.known_sd or sums.n - sums.rank < 2 or not sums.residual:
         raise UnavailableError("Box-Cox needs an intercept, an unknown error variance, and scatter to judge by.")
-    y = np.asarray(frame.inputs()[len(model.design.variables)], np.float64)
+    y = np.asarray(frame.response(), np.float64)
     if (y <= 0).any():
         place = frame.place(int(np.argmax(y <= 0)))
         raise DataError("Box-Cox needs '{name}' to be above 0, but it is not in {place}.", name=label, place=place)

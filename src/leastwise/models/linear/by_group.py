@@ -1,6 +1,6 @@
 """A linear model for each group."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -15,16 +15,19 @@ from leastwise.fit.groups.remarks import group_remarks
 from leastwise.fit.groups.results import scaled_sigma
 from leastwise.fit.saving.stored_groups import restore_group_moments, restore_keys, store_group_moments
 from leastwise.fit.saving.stored_linear import restore_digest, restore_linear, store_digest, store_linear
-from leastwise.frame.groups import as_given, group_keys, key_names, with_keys_reserved
-from leastwise.frame.inputs import job_for, open_inputs, open_stream
+from leastwise.frame.arguments import Data, FormulaOrData, PerRow, RowArguments, RowNumbers, Values
+from leastwise.frame.groups import as_given, grouped, key_names, with_keys_reserved
+from leastwise.frame.inputs import open_source
 from leastwise.frame.model_frame import ModelFrame
+from leastwise.frame.specification import specify
 from leastwise.inference.distributions import check_level, ratio
 from leastwise.inference.statistics import summarise
 from leastwise.models.linear.fit import LinearFit
 from leastwise.models.linear.group_solving import LinearGroups, fitted_apart, rows_apart
+from leastwise.scale.opening import open_stream
 from leastwise.solve.conversion import variables_of
 from leastwise.solve.group_moments import GroupMoments, in_groups, measure_groups
-from leastwise.solve.least_squares import Digest, digest_of, fit_rows, measure_table
+from leastwise.solve.least_squares import SufficientStatistics, fit_rows, measure_table, sufficient_statistics
 from leastwise.solve.moments import measure
 from leastwise.solve.rows import changed_data
 
@@ -37,10 +40,12 @@ class LinearGroupFits(GroupFits):
     def __init__(
         self, groups: LinearGroups, keys: pl.DataFrame, rows: tuple[ModelFrame, Array] | None, path: str | None
     ) -> None:
-        digest = groups.digest
+        sufficient = groups.digest
         vars(self).update(_groups=groups, _keys=keys, _rows=rows, _path=path, _results=groups.results)
-        vars(self).update(formula=digest.basis.layout.design.formula, level=groups.level)
-        vars(self).update(_variables=variables_of(digest.basis), _options=digest.options, _inverse=digest.inverse)
+        vars(self).update(formula=sufficient.basis.layout.design.formula, level=groups.level)
+        vars(self).update(
+            _variables=variables_of(sufficient.basis), _options=sufficient.options, _inverse=sufficient.inverse
+        )
 
     @cached_property
     def _noticed(self) -> tuple[Finding, ...]:  # type: ignore[override]
@@ -85,33 +90,33 @@ class LinearGroupFits(GroupFits):
     @classmethod
     def restored(cls, saved: Any) -> Self:
         keys = restore_keys(saved["keys"])
-        (digest, level) = restore_digest(saved)
+        (sufficient, level) = restore_digest(saved)
         apart = {range(keys.height)[int(index)]: restore_linear(model) for index, model in saved["apart"].items()}
         return cls(
-            LinearGroups(digest, restore_group_moments(saved["groups"], keys, digest.basis), level, apart),
+            LinearGroups(sufficient, restore_group_moments(saved["groups"], keys, sufficient.basis), level, apart),
             keys,
             None,
             None,
         )
 
 
-def _wanted(digest: Digest, moments: GroupMoments) -> Ints | None:
+def _wanted(sufficient: SufficientStatistics, moments: GroupMoments) -> Ints | None:
     """A group that `where` has emptied was not asked for. None stands for all."""
-    return np.flatnonzero(moments.counts) if digest.options.where and not moments.counts.all() else None
+    return np.flatnonzero(moments.counts) if sufficient.options.where and not moments.counts.all() else None
 
 
 def linear_by(
-    formula: Any = None,
-    data: Any = None,
+    formula: FormulaOrData | None = None,
+    data: Data | None = None,
     *,
-    by: Any,
-    x: Any = None,
-    y: Any = None,
+    by: PerRow | Sequence[str],
+    x: Values | None = None,
+    y: Values | None = None,
     intercept: bool = True,
-    weights: Any = None,
-    sd: Any = None,
-    where: Any = None,
-    exclude: Any = None,
+    weights: PerRow | None = None,
+    sd: PerRow | None = None,
+    where: PerRow | None = None,
+    exclude: RowNumbers | None = None,
     level: float = 0.95,
 ) -> GroupFits:
     """Fit the same linear model in each group of rows. A group that cannot be fitted gets a `status`.
@@ -124,30 +129,29 @@ def linear_by(
     ([1.5, 3.0, None], ['ok', 'ok', 'too_few_rows'])
     """
     level = check_level(level)
-    by = key_names(by)
-    (text, table) = open_inputs(formula, data, x, y)
-    chosen = {"weights": weights, "sd": sd, "where": where, "exclude": exclude}
-    if streamed := open_stream(text, table, bool(intercept), chosen, by):
+    key_columns = key_names(by)
+    source = open_source(formula, data, x, y)
+    table = source.table
+    arguments = RowArguments(weights, sd, where, exclude)
+    if streamed := open_stream(source, arguments, intercept, key_columns):
         stream, moments = streamed
         assert moments
-        wanted = _wanted(stream.digest, moments)
-        groups = LinearGroups(stream.digest, moments if wanted is None else moments.only(wanted), level)
+        wanted = _wanted(stream.sufficient, moments)
+        groups = LinearGroups(stream.sufficient, moments if wanted is None else moments.only(wanted), level)
         if len(groups.doubtful):
-            work = partial(fitted_apart, chosen=groups.doubtful, layout=stream.digest.basis.layout, level=level)
+            work = partial(fitted_apart, chosen=groups.doubtful, layout=stream.sufficient.basis.layout, level=level)
             groups.apart = stream.with_groups(groups.moments.keys, groups.doubtful, work)
         return LinearGroupFits(groups, as_given(groups.moments.keys, table), None, table.path)
-    job = job_for(text, with_keys_reserved(table, by), x is not None, intercept, *chosen.values())
-    keys, required, arrays = group_keys(job.table, by, job.formula.columns + job.options.computed)
-    options = replace(job.options, required=required) if required else job.options
-    frame, rows = measure_table(job.table, job.formula, options, job.arrays | arrays)
+    source = with_keys_reserved(source, key_columns)
+    specification, keys = grouped(source.table, specify(source, arguments, intercept), key_columns)
+    frame, rows = measure_table(source.table, specification)
     assert rows
-    digest = digest_of(rows)
+    sufficient = sufficient_statistics(rows)
     moments = measure_groups(frame, rows.basis, keys)
     codes = frame.kept(keys.codes)
-    digest.findings = job.assumptions + digest.findings
-    if (wanted := _wanted(digest, moments)) is not None:
+    if (wanted := _wanted(sufficient, moments)) is not None:
         moments = moments.only(wanted)
         codes = wanted.searchsorted(codes)
-    groups = LinearGroups(digest, moments, level)
+    groups = LinearGroups(sufficient, moments, level)
     groups.apart = fitted_apart(frame, codes, groups.doubtful, rows.basis.layout, level)
     return LinearGroupFits(groups, as_given(moments.keys, table), (frame, codes), table.path)

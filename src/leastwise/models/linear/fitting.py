@@ -1,27 +1,29 @@
 """Fitting linear models."""
 
-from typing import Any
-
-from leastwise.frame.inputs import job_for, open_inputs, open_stream
+from leastwise.frame.arguments import Data, FormulaOrData, PerRow, RowArguments, RowNumbers, Values
+from leastwise.frame.inputs import open_source
+from leastwise.frame.specification import specify
 from leastwise.inference.distributions import check_level
 from leastwise.inference.sandwiches import parse_request, with_covariance
 from leastwise.models.linear.fit import LinearFit
 from leastwise.models.linear.streamed_fit import StreamedFit
+from leastwise.scale.opening import open_stream
+from leastwise.solve.least_squares import fit_table
 
 
 def linear(
-    formula: Any = None,
-    data: Any = None,
+    formula: FormulaOrData | None = None,
+    data: Data | None = None,
     *,
-    x: Any = None,
-    y: Any = None,
+    x: Values | None = None,
+    y: Values | None = None,
     intercept: bool = True,
-    weights: Any = None,
-    sd: Any = None,
-    where: Any = None,
-    exclude: Any = None,
+    weights: PerRow | None = None,
+    sd: PerRow | None = None,
+    where: PerRow | None = None,
+    exclude: RowNumbers | None = None,
     covariance: str | None = None,
-    cluster: Any = None,
+    cluster: PerRow | None = None,
     lags: int | None = None,
     level: float = 0.95,
 ) -> LinearFit:
@@ -49,13 +51,13 @@ def linear(
     'y = 1.15 + 1.94*x'
     """
     level = check_level(level)
-    text, table = open_inputs(formula, data, x, y)
-    if table.may_be_large:
-        chosen = {"weights": weights, "sd": sd, "where": where, "exclude": exclude, "cluster": cluster}
-        if streamed := open_stream(text, table, bool(intercept), chosen):
-            request = parse_request(covariance, lags, streamed[0].digest.options)
-            return StreamedFit.of(streamed[0], request, level, table.path, table.is_remote)
-    job = job_for(text, table, x is not None, intercept, weights, sd, where, exclude, cluster)
-    request = parse_request(covariance, lags, job.options)
-    model, rows = job.fit_linear(level)
-    return LinearFit(with_covariance(model, rows.frame, request), rows, job.table.path)
+    source = open_source(formula, data, x, y)
+    table = source.table
+    arguments = RowArguments(weights, sd, where, exclude, cluster)
+    if streamed := open_stream(source, arguments, intercept):
+        request = parse_request(covariance, lags, streamed[0].sufficient.options)
+        return StreamedFit.of(streamed[0], request, level, table.path, table.is_remote)
+    specification = specify(source, arguments, intercept)
+    request = parse_request(covariance, lags, specification.options)
+    model, rows = fit_table(table, specification, level)
+    return LinearFit(with_covariance(model, rows.frame, request), rows, table.path)

@@ -1,7 +1,6 @@
 """Comparing the lines of several groups."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import polars as pl
 
@@ -10,11 +9,14 @@ from leastwise.base.text import say
 from leastwise.document.blocks import Block, Heading
 from leastwise.document.tables import anova_grid
 from leastwise.document.terminal import as_text
-from leastwise.frame.inputs import open_inputs, prepare
+from leastwise.frame.arguments import Data, PerRow, RowArguments, RowNumbers
+from leastwise.frame.inputs import Source, open_source
+from leastwise.frame.specification import specify
 from leastwise.inference.distributions import check_level
 from leastwise.inference.sandwiches import parse_request, with_covariance
 from leastwise.models.linear.fit import LinearFit
 from leastwise.models.linear.nested import by_groups, sharing_table
+from leastwise.solve.least_squares import fit_table
 from leastwise.solve.rows import problem_of
 
 
@@ -42,15 +44,15 @@ class LineComparison:
 
 def compare_lines(
     formula: str | None,
-    data: Any,
+    data: Data,
     *,
     by: str,
-    weights: Any = None,
-    sd: Any = None,
-    where: Any = None,
-    exclude: Any = None,
+    weights: PerRow | None = None,
+    sd: PerRow | None = None,
+    where: PerRow | None = None,
+    exclude: RowNumbers | None = None,
     covariance: str | None = None,
-    cluster: Any = None,
+    cluster: PerRow | None = None,
     lags: int | None = None,
     level: float = 0.95,
 ) -> LineComparison:
@@ -61,14 +63,15 @@ def compare_lines(
     >>> compare_lines("yield ~ temperature + pressure", "examples/reactor.csv", by="catalyst").table["source"][0]
     'Same slope'
     """
-    table = open_inputs(formula, data, None, None)[1]
+    table = open_source(formula, data).table
     level = check_level(level)
     column = find_column(str(by), table.names)
-    job = prepare(formula, table.reserving(column), None, None, True, weights, sd, where, exclude, cluster)
-    request = parse_request(covariance, lags, job.options)
+    source = Source(formula, table.reserving(column))
+    specification = specify(source, RowArguments(weights, sd, where, exclude, cluster))
+    request = parse_request(covariance, lags, specification.options)
     fits = []
-    for coding in by_groups(job.formula, column):
-        model, rows = replace(job, formula=coding).fit_linear(level)
+    for coding in by_groups(specification.formula, column):
+        model, rows = fit_table(source.table, replace(specification, formula=coding), level)
         fits.append((with_covariance(model, rows.frame, request), rows))
-    tests = sharing_table(fits[0][0], problem_of(*fits[0]), job.formula)
+    tests = sharing_table(fits[0][0], problem_of(*fits[0]), specification.formula)
     return LineComparison(column, tests, LinearFit(*fits[1], table.path))

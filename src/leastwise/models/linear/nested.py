@@ -56,8 +56,10 @@ def _require_same_rows(first: ModelFrame, second: ModelFrame) -> None:
             first=first.count,
             second=second.count,
         )
-    ours, theirs = (frame.inputs()[len(frame.variables) - 1 :] for frame in (first, second))
-    if len(ours) != len(theirs) or not all(map(np.array_equal, ours, theirs, strict=False)):
+    ours = first.root_weights()
+    theirs = second.root_weights()
+    has_same_weights = ours is theirs if ours is None or theirs is None else np.array_equal(ours, theirs)
+    if not (has_same_weights and np.array_equal(first.response(), second.response())):
         raise DataError("The two fits differ in their response or their weights, so they cannot be compared.")
 
 

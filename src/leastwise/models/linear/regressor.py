@@ -10,8 +10,7 @@ from leastwise.base.errors import DataError, OptionError, needs_extra
 from leastwise.base.text import say
 from leastwise.formula.design import Variable
 from leastwise.formula.tree import Name
-from leastwise.frame.building import replay
-from leastwise.frame.row_options import NO_OPTIONS
+from leastwise.frame.building import predictor_frame
 from leastwise.inference.prediction import point_predictions
 from leastwise.models.linear.fitting import linear
 from leastwise.tables.frames import Frame, open_frame
@@ -102,9 +101,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         columns = self._columns(X, reset=False)
         model = self.fit_._model
         values = list(columns.values())
-        sample = replay(
-            Frame(list(columns), len(values[0]), values.__getitem__), model.design.variables, NO_OPTIONS, {}
-        )
-        if sample.keep is not None:
-            raise DataError("A predictor is missing in row {row}.", row=int(sample.keep.argmin()) + 1)
-        return point_predictions(model, sample)
+        frame = predictor_frame(Frame(list(columns), len(values[0]), values.__getitem__), model.design.variables)
+        if frame.keep is not None:
+            raise DataError("A predictor is missing in row {row}.", row=int(frame.keep.argmin()) + 1)
+        return point_predictions(model, frame)

@@ -11,11 +11,14 @@ from leastwise.base.arrays import Floats
 from leastwise.document.blocks import Summary
 from leastwise.fit.design_fit import DesignFit
 from leastwise.fit.saving.stored import store
-from leastwise.frame.inputs import prepare
+from leastwise.frame.arguments import RowArguments
+from leastwise.frame.inputs import open_source
+from leastwise.frame.specification import specify
 from leastwise.inference.distributions import check_level, ratio
 from leastwise.inference.statistics import Statistics, only_tests, statistics
 from leastwise.models.linear.presentation import huber_summary
 from leastwise.models.robust.huber import TUNING, fit_huber, weights_for
+from leastwise.solve.least_squares import fit_table
 
 
 class HuberFit(DesignFit):
@@ -75,8 +78,9 @@ def huber(
     >>> huber(x=range(7), y=[0.1, 0.9, 2.1, 30, 3.9, 5.1, 5.9]).estimates.round(1)
     array([0.1, 1. ])
     """
-    job = prepare(formula, data, x, y, intercept, weights, None, where, exclude)
-    start, rows = job.fit_linear(check_level(level))
+    source = open_source(formula, data, x, y)
+    specification = specify(source, RowArguments(weights=weights, where=where, exclude=exclude), intercept)
+    start, rows = fit_table(source.table, specification, check_level(level))
     model, scale = fit_huber(start, rows.frame, tuning)
     scale = float(np.ldexp(scale, model.sums.exponent))
-    return HuberFit(model, rows, job.table.path)._with(scale=scale, tuning=float(tuning))
+    return HuberFit(model, rows, source.table.path)._with(scale=scale, tuning=float(tuning))

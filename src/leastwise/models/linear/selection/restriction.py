@@ -45,13 +45,14 @@ def restrict(model: LinearModel, rows: Rows, terms: Collection[str]) -> tuple[Li
     gaps = {name for finding in frame.findings if finding.code == "rows_dropped" for name in finding.details["columns"]}
     required = tuple(sorted(gaps.intersection(old.predictors).difference(design.predictors)))
     read = names(*(variable.node for variable in variables))
+    findings = [one for one in frame.findings if one.code != "formula_assumed"]  # the formula is now the selected one
     narrowed = replace(
         frame,
         sources=frame.columns,
         variables=variables,
         readers=[frame.readers[position] for position in inputs],
         options=replace(frame.options, required=frame.options.required + required),
-        findings=tuple(one for one in frame.findings if one.code != "time_scale" or one.details["column"] in read),
+        findings=tuple(one for one in findings if one.code != "time_scale" or one.details["column"] in read),
     )
     narrowed_rows = Rows(narrowed, Basis(layout, np.ascontiguousarray(rows.basis.rescale[:, inputs])), moments)
     return fit_rows(narrowed_rows, model.level), narrowed_rows
