@@ -138,6 +138,8 @@ def test_millions_of_blank_lines_take_little_memory(tmp_path):
     rows = "".join(",".join([str(x), str(2 * x + 1), *"0" * 198]) + "\n" for x in range(4))
     (path := tmp_path / "blank.gz").write_bytes(gzip.compress(f"{names}\n{rows}".encode() + b"\n" * 20_000_000, 1))
     assert lw.linear("v1 ~ v0", path).estimates.tolist() == [1, 2]
+    path.write_bytes(gzip.compress(f"{names}\n{rows}".encode() + b" ,\r\n" * 5_000_000, 1))
+    assert lw.linear("v1 ~ v0", path).estimates.tolist() == [1, 2]
     path.write_bytes(gzip.compress(f"{names}\n{rows}".encode() + b"1\n" * 2_000_000, 1))
     with pytest.raises(lw.DataError, match="nearly all those cells are empty"):
         lw.linear("v1 ~ v0", path)

@@ -55,6 +55,9 @@ LAYOUTS = {
     "groups set apart": f"x,y\n{TOP}\n\n{BOTTOM}",
     "units and settings under the header": "t,x,y\ns,V,V\nCoupling,DC,DC\nGain,10,20\n" + rows("{i},{x},{y}"),
     "a setting with numbers under the header": "t,x,y\nRange,5,50\n" + rows("{i},{x},{y}"),
+    "settings of any name beside units": "t,x,y\nDamping,10,10\ns,V,V\nBias,5,5\n" + rows("{i},{x},{y}"),
+    "settings over labels": "id,x,y\nGain,10,10\nOffset (mV),0,0\n" + rows("Probe {i},{x},{y}"),
+    "other signs for comments": "x y\n" + rows("{x} {y} # ok") + "% 7 8\n!9 10\n",
     "a data logger": '"TOA5","Station","CR1000"\n"STAMP","x","y"\n"TS","mV","Deg C"\n"","Avg","Smp"\n'
     + rows('"2026-01-0{i} 00:00:00",{x},{y}'),
     "units after a slash": "x/s,y / (m/s)\n" + CSV,
@@ -70,6 +73,7 @@ NAMED = {
     "doses": ("plate,0.5,1.5\n" + rows("p{i},{x},{y}"), "`1.5` ~ `0.5`"),
     "names that are units": ("Operator,Li\nt,V\n" + CSV, "V ~ t"),
     "Chinese, with a unit": ("级数,位置/mm\n" + CSV, "位置 ~ 级数"),
+    "wavelengths, with no formula": ("Sample,260,280\n" + rows("s{i},{x},{y}"), None),
     "a sign first": ("dose,<5um count\n" + CSV, None),
     "a comment, with no formula": ("# Operator unknown\n# hour temp\n" + rows("{x} {y}"), None),
 }

@@ -117,6 +117,16 @@ def test_durations_in_ods_and_text(ods, csv, hours):
         assert lw.read(path).to_polars()["x"].to_list() == [timedelta(hours=hour) for hour in hours]
 
 
+def test_a_table_away_from_the_corner(xlsx):
+    def moved(sheet, book):
+        sheet.write_row(0, 0, ["", ""])
+        sheet.write_column(4, 2, ["t", *(40 * x for x in X)], book.add_format({"num_format": "[h]:mm"}))
+        sheet.write_column(4, 3, ["v", *Y])
+
+    path = edited(xlsx([], [], change=moved), rb'(?s)<row r="1".*?</row>', b"")
+    check(path, [40 * 86400 * x for x in X], formula="v ~ t")
+
+
 def test_early_dates_stay_dates(xlsx):
     dates = [datetime(1900 + year, 7, 1) for year in range(6)]
     assert lw.read(xlsx(dates, x_format="yyyy-mm-dd")).to_polars()["x"].to_list() == dates

@@ -8,7 +8,7 @@ from leastwise.base.errors import DataError, OptionError
 from leastwise.base.language import translated
 from leastwise.base.text import listed, quoted, suggestion
 
-_UNIT = re.compile(r" ?(?:\(.*\)|\[.*\]|/ ?[^\d/][^/]*(?:/[^/]+)?)$")  # as in "t (s)", "t [s]" or "t/s"
+_UNIT = re.compile(r" ?(?:\(.*\)|\[.*\]|/ ?(?:1|[^\d/][^/]*)(?:/[^/]+)?)$")  # as in "t (s)", "t [s]" or "t/s"
 
 
 def _tidy(name: str) -> str:

@@ -67,7 +67,7 @@ NO_RESULT = (
 )
 SETTING = (
     r"(?i)^(?:gain|range|offset|scale|units?|rate|interval|wavelength|channel|sensitivity|resolution|coupling|probe"
-    r"|filter|mode|serial|samples|增益|量程|单位|通道|波长)\b"
+    r"|filter|mode|serial|samples|增益|量程|单位|通道|波长)\s*(?:[(\[（].*)?[:：]?$"
 )
 RESULTS = (
     r"(?i)^\W*(?:(?:fit|test|calculated|regression) |计算|拟合|统计)?(?:results?|summary|statistics|结果|汇总|统计)\W*$"

@@ -64,7 +64,7 @@ class Aligned:
 
 
 def _cut(line: str, pattern: re.Pattern[str]) -> list[Span]:
-    line = line.expandtabs()
+    line = re.sub(r"\s#\s.*", "", line).expandtabs()  # a comment may follow the cells
     places = range(len(line) + 1) if line.isascii() else [0, *accumulate(map(width, line))]
     return [Span(places[found.start()], places[found.end()], found[0]) for found in pattern.finditer(line)]
 

@@ -37,9 +37,10 @@ class BlockReader:
         block, lines, end = item
         require_text(block, lines.start)
         kept: Lines = lines
-        if len(lines) * self._width > len(block):  # too few bytes for full rows: leave out the blank lines
-            kept = lines.start + np.flatnonzero(_line_lengths(block))
-            block = re.sub(rb"\n[\r\n]*\n", b"\n", block.lstrip(b"\r\n"))
+        if len(lines) * (self._width + 2) > len(block):  # too few bytes for full rows: leave out the blank lines
+            blank = b" \t\r" + self._cutter.separator.encode("ascii", "ignore")
+            kept = lines.start + np.flatnonzero(_line_lengths(block, blank))
+            block = re.sub(b"\n[\n%b]*\n" % re.escape(blank), b"\n", b"\n" + block.removesuffix(b"\n") + b"\n")[1:]
             require_size(self._width, len(kept), len(block))
         if not len(kept):
             return [], end
@@ -157,8 +158,8 @@ def count_of(block: bytes, character: str) -> int:
     return sum(int(np.count_nonzero(signs[start : start + _CACHED_BYTES] == ord(character))) for start in starts)
 
 
-def _line_lengths(block: bytes) -> Array:
-    signs = np.frombuffer(block.replace(b"\r", b"").removesuffix(b"\n") + b"\n", np.uint8)
+def _line_lengths(block: bytes, uncounted: bytes = b"\r") -> Array:
+    signs = np.frombuffer(block.removesuffix(b"\n").translate(None, uncounted) + b"\n", np.uint8)
     return np.diff(np.flatnonzero(signs == ord("\n")).astype(np.int32), prepend=np.int32(-1)) - 1
 
 

@@ -49,7 +49,7 @@ def find_layout(sheet: Sheet, header_line: int | None) -> Layout:
     usual = shapes.get(anchor, [])
     head = _find_header(rows, anchor, usual) if header_line is None else header_line
     below = [line for line in shapes if line > head]
-    passed = list(takewhile(lambda line: _is_preamble(rows, line, usual, head), below if usual else []))
+    passed = _preamble(rows, below, usual, has_header=head > 0)
     first = next(iter(below[len(passed) :]), max(rows) + 1)
     lines = [line for line in _block(rows, first, min(usual, default=0)) if line in shapes]
     body = [rows[line] for line in lines]
@@ -118,7 +118,7 @@ def _find_header(rows: Rows, anchor: int, numeric: Sequence[int]) -> int:
         if is_under_names and (_are_units(row, numeric) or not any(cells[:1]) or is_data(above, numeric)):
             continue
         names = _names(row, numeric) if matches(words.NAMES_FOLLOW, next(filter(None, row))[:20]) else row
-        if is_header(names, numeric) or (is_top and _is_numbered(row, rows.get(line + 1, row), numeric)):
+        if is_header(names, numeric) or (is_top and _is_numbered([rows[one] for one in rows if one >= line], numeric)):
             alike = (one for one in rows if one < line and are_alike(row, rows[one], numeric))
             return next((one for one in alike if not is_comment(rows[one])), line)
     comments = {line: _trimmed(_names(rows[line], numeric)) for line in lines if is_comment(rows[line])}
@@ -143,18 +143,19 @@ def are_alike(header: Row, row: Row, numeric: Sequence[int]) -> bool:
     return bool(header[numeric[0]]) and header[numeric[0]] in row and len(set(header) & set(row) - {""}) > 1
 
 
-def _is_numbered(row: Row, below: Row, numeric: Sequence[int]) -> bool:
-    """Whether numbers are names: beside a name over numbers, or as years or equal steps, unlike the row below."""
+def _is_numbered(rows: Sequence[Row], numeric: Sequence[int]) -> bool:
+    """Whether the first row's numbers are names: beside a name, or as years, equal steps or the only whole ones."""
 
     def is_series(row: Row) -> bool:
         numbers = [int(row[index]) for index in numeric if row[index].isdecimal() and len(row[index]) < 9]
         steps = {after - before for before, after in pairwise(numbers)}
         is_regular = all(1700 <= number <= 2200 for number in numbers) or (len(numbers) > 2 and len(steps) == 1)
-        return len(numbers) == len(numeric) > 1 and 0 not in steps and is_regular
+        is_alone = len(rows) > 3 and not any(all(one[index].isdecimal() for index in numeric) for one in rows[1:])
+        return len(numbers) == len(numeric) > 1 and 0 not in steps and (is_regular or is_alone)
 
-    if any(is_word(row[index]) for index in numeric):
-        return all(row[index] and not matches(words.PROSE, row[index]) for index in numeric) and below is not row
-    return numeric[0] > 0 and any(map(is_word, row)) and is_series(row) and not is_series(below)
+    if len(rows) < 2 or any(is_word(rows[0][index]) for index in numeric):
+        return len(rows) > 1 and all(rows[0][index] and not matches(words.PROSE, rows[0][index]) for index in numeric)
+    return numeric[0] > 0 and any(map(is_word, rows[0])) and is_series(rows[0]) and not is_series(rows[1])
 
 
 def _are_units(row: Row, numeric: Sequence[int]) -> bool:
@@ -162,15 +163,21 @@ def _are_units(row: Row, numeric: Sequence[int]) -> bool:
     return bool(cells) and not any(map(is_value, cells)) and 2 * sum(map(is_unit, cells)) >= len(cells)
 
 
-def _is_preamble(rows: Rows, line: int, numeric: Sequence[int], head: int) -> bool:
-    """Whether a row before the data holds units or settings; or where there is no header, a title."""
-    cells = [rows[line][index] for index in numeric]
-    if not head:
-        return any(map(is_word, cells)) or not any(map(is_value, cells)) or sum(map(bool, rows[line])) < len(cells[:2])
-    if not any(map(is_value, cells)) or _are_units(rows[line], numeric):  # one word alone may be a bad cell
-        return _are_units(rows[line], numeric) or (len(cells) > 1 and any(map(is_word, cells)))
-    is_under_units = line - 1 != head and line - 1 in rows and _are_units(rows[line - 1], numeric)
-    return is_word(cells[0]) and (is_under_units or any(matches(one, cells[0]) for one in (words.SETTING, words.PROSE)))
+def _preamble(rows: Rows, lines: Sequence[int], numeric: Sequence[int], has_header: bool) -> list[int]:
+    """The first of these lines, if they hold units or settings; or where there is no header, titles."""
+
+    def is_marked(line: int) -> bool:
+        cells = [rows[line][index] for index in numeric]
+        has_values = any(map(is_value, cells))
+        if not has_header:
+            return any(map(is_word, cells)) or not has_values or sum(map(bool, rows[line])) < len(cells[:2])
+        if not has_values or _are_units(rows[line], numeric):  # one word alone may be a bad cell
+            return _are_units(rows[line], numeric) or (len(cells) > 1 and any(map(is_word, cells)))
+        label = next(filter(None, rows[line]))
+        return matches(words.SETTING, label) or (is_word(cells[0]) and matches(words.PROSE, cells[0]))
+
+    leading = list(takewhile(lambda line: is_marked(line) or is_word(rows[line][numeric[0]]), lines if numeric else []))
+    return leading if any(map(is_marked, leading)) else []
 
 
 def _holds_values(cells: Sequence[str]) -> bool:

@@ -23,6 +23,7 @@ ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", 
 MOST_LINE_BYTES = 1 << 24
 BLOCK_BYTES = 1 << 23
 LARGE_BYTES = 1 << 27
+_BLOCK_LINES = 1 << 19
 
 
 class TextFile:
@@ -79,15 +80,18 @@ class TextFile:
         self.go_to(lines.start)
         line = lines.start
         end = self.stream.tell()
+        length = BLOCK_BYTES
         while end < self.size and line < lines.stop:
+            self.stream.seek(end + length)
+            reach = length + len(self.read_line())
             self.stream.seek(end)
-            self.stream.seek(min(end + BLOCK_BYTES, self.size))
-            length = self.stream.tell() + len(self.read_line()) - end
-            self.stream.seek(end)
-            block = self.stream.read(length)
+            block = self.stream.read(reach)
             if b'"' in block and count_of(block, '"') % 2:
                 block += self._until_quote()
             count = count_of(block, "\n") + (0 if block.endswith(b"\n") else 1)
+            length = min(BLOCK_BYTES, _BLOCK_LINES * len(block) // count)
+            if count > 2 * _BLOCK_LINES:
+                continue  # with fewer bytes, since the lines are very short
             if line + count > lines.stop:
                 count = lines.stop - line
                 block = block[: np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))[count - 1] + 1]

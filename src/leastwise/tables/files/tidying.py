@@ -14,6 +14,7 @@ from leastwise.tables.files.parts import Part, Row
 from leastwise.tables.files.totals import Totals
 from leastwise.tables.vocabulary import is_comment, is_rule, is_value, is_word, matches
 
+_MOST_SKIPPED = 100_000
 _PLAIN = r"^(?:-?[0-9]*[.,]?[0-9]+|[0-9]{4}-[0-9]{2}-[0-9]{2}[ T0-9:.Z]*)$"
 
 
@@ -49,6 +50,8 @@ class Tidier:
             if index < height and (reason := self._judge(part.row(index), int(part.lines[index]), is_trailing)):
                 keep[index] = False
                 self.skipped.setdefault(reason, []).append(int(part.lines[index]))
+                if len(self.skipped[reason]) > _MOST_SKIPPED:
+                    raise DataError("More than {most:,} of its lines are not rows. Delete them.", most=_MOST_SKIPPED)
             start = index + 1
         labels = {int(part.lines[index]): label for index, label in summaries.items() if keep[index]}
         part = part.only(keep)
@@ -110,7 +113,7 @@ class Tidier:
             self._is_closed = False
             self._recent = [line - 1, line]
             return "header"
-        if is_comment(row) or (0 in layout.numeric and matches(r"^#\d", row[0])):
+        if is_comment(row) or (0 in layout.numeric and matches(r"^(?:#\d|[%!;])", row[0])):
             self._recent = [one + 1 for one in self._recent]
             return "note"
         if not layout.numeric:
