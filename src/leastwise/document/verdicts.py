@@ -2,7 +2,7 @@
 
 from math import isinf
 
-from leastwise.base.advice import either, formula_text, option
+from leastwise.base.advice import either, formula_text, option, without
 from leastwise.base.language import later
 from leastwise.base.records import Details
 from leastwise.base.text import listed, quoted, say
@@ -30,7 +30,7 @@ def _advised(details: Details, evidence: str, advice: str, is_about_errors: bool
         advice = say("It is too small to matter.")
     elif details.get("is_straightened") and is_about_errors:
         advice = say(
-            "Straightening changes the errors. Fit the curve directly, without {how}.", how=option("linearise")
+            "Straightening changes the errors. Fit the curve directly, without {how}.", how=without("linearise")
         )
     elif details["allowed_for"]:
         advice = say("The robust standard errors allow for it; the intervals for a new reading do not.")
