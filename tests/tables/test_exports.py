@@ -103,6 +103,10 @@ def test_a_header_of_years_is_never_a_row(csv):
     assert lw.read(path).names == ("Land", "Code", "2000", "2010", "2020")
 
 
+def test_a_bad_cell_in_a_lone_column_is_no_header(csv):
+    assert lw.read(csv("y\n1\n2\nspilt\n3\n4\n5\n6\n")).to_polars().shape == (7, 1)
+
+
 def test_the_header_option_reaches_any_line(csv):
     content = LAYOUTS["a word before the names"]
     check(lw.linear("y ~ x", lw.read(csv(content), header=content[: content.index("Data:")].count("\n") + 1)))

@@ -115,7 +115,7 @@ def _find_header(rows: Rows, anchor: int, numeric: Sequence[int]) -> int:
         is_top = sum(map(bool, above)) < 2 or is_comment(above) or is_rule(above)
         cells = [row[index] for index in numeric]
         is_under_names = not is_top and all(above[index][-1:] not in ":：" for index in numeric)
-        if is_under_names and (_are_units(row, numeric) or not any(cells[:1]) or is_data(above, numeric)):
+        if (above and is_data(above, numeric)) or (is_under_names and (_are_units(row, numeric) or not cells[0])):
             continue
         names = _names(row, numeric) if matches(words.NAMES_FOLLOW, next(filter(None, row))[:20]) else row
         if is_header(names, numeric) or (is_top and _is_numbered([rows[one] for one in rows if one >= line], numeric)):
