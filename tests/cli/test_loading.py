@@ -1,0 +1,43 @@
+"""A command loads only what it needs."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from support.reports import EXAMPLES
+
+SPRING = EXAMPLES / "spring.csv"
+LISTING = """
+import sys
+from leastwise.cli.main import run
+status = run(sys.argv[1:])
+print(status, *sys.modules, file=sys.stderr)
+"""
+
+
+def loaded_by(*arguments, status=0):
+    errors = subprocess.run([sys.executable, "-c", LISTING, *arguments], capture_output=True, text=True).stderr
+    found, *modules = errors.splitlines()[-1].split()
+    assert int(found) == status
+    return set(modules)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"), [(["--help"], 0), (["fit", "--help"], 0), (["--version"], 0), (["fit", "--jsno"], 2)]
+)
+def test_help_loads_no_numerical_library(arguments, status):
+    assert not loaded_by(*arguments, status=status) & {"numpy", "polars", "scipy"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs the processor time of a child")
+def test_help_is_quicker_than_loading_them():
+    def seconds(*arguments):
+        before = os.times()
+        subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
+        after = os.times()
+        return after.children_user + after.children_system - before.children_user - before.children_system
+
+    helping = min(seconds("-m", "leastwise", "--help") for _ in range(3))
+    loading = min(seconds("-c", "import numpy, polars, scipy.special") for _ in range(3))
+    assert helping < loading * 2 / 3
