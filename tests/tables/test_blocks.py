@@ -145,6 +145,16 @@ def test_millions_of_blank_lines_take_little_memory(tmp_path):
         lw.linear("v1 ~ v0", path)
 
 
+@pytest.mark.parametrize("is_large", [False, True])
+def test_keys_that_turn_to_fractions_and_a_note_of_the_decimal_comma(csv, monkeypatch, is_large):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 200)
+    monkeypatch.setattr(text, "LARGE_BYTES", 100 if is_large else 10**9)
+    keys = ["1", "2"] * 200 + ["1", "2,5"] * 900
+    path = csv("k;y\n" + "".join(f"{key};{index % 7},5\n" for index, key in enumerate(keys)))
+    assert sorted(lw.linear_by("y ~ 1", path, by="k").statistics["n"]) == [200, 900, 1100]
+    assert str(lw.linear("y ~ 1", path)).count("the comma is the decimal mark") == 1
+
+
 def test_codes_keep_their_zeros_however_late_they_come(csv):
     codes = ["100", "200"] * 200 + ["007", "7"] * 5
     path = csv("k,y\n" + "".join(f"{code},{index % 3}\n" for index, code in enumerate(codes)))

@@ -35,7 +35,7 @@ class Grid(Sheet):
             yield line, " ".join(filter(None, row))
 
     def parts(self, wanted: Wanted) -> Iterator[Part]:
-        yield Part(self.cells, self.lines).only(self.lines >= wanted.first_line)
+        yield Part(self.cells, self.lines).only(self.lines >= wanted.lines.start)
 
     def numbers(self, column: int, lines: Lines) -> pl.Series | None:
         return None if self.values is None else self.values[self.lines.searchsorted(line_numbers(lines)), column]

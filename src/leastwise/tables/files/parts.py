@@ -42,9 +42,9 @@ class Part(NamedTuple):
 
 
 class Wanted(NamedTuple):
-    """The rows from a line on, with these types where every cell allows them. A Null column may come empty."""
+    """The rows in some lines, with these types where every cell allows them. A Null column may come empty."""
 
-    first_line: int
+    lines: range
     types: Mapping[int, Any]
     decimal: str | None = None
 

@@ -1,6 +1,7 @@
 """A sheet as a table, with its rows tidied: all at once, or in batches."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,7 +17,7 @@ from leastwise.base.records import MOST_NAMED, Finding, note
 from leastwise.tables.cells import Style
 from leastwise.tables.files.layout import Layout
 from leastwise.tables.files.options import ReadOptions
-from leastwise.tables.files.parts import Part, Sheet, Wanted, line_numbers
+from leastwise.tables.files.parts import SEARCHED_LINES, Part, Sheet, Wanted, line_numbers
 from leastwise.tables.files.text import TextSheet, cut_short
 from leastwise.tables.files.text_table import TextTable
 from leastwise.tables.files.tidying import Tidier, marker_columns
@@ -91,7 +92,7 @@ class FileTable(TextTable):
                 types[index] = pl.Int64
             elif mark and all(map(_DECIMAL[mark].fullmatch, cells)):
                 types[index] = pl.Float64
-        return Wanted(layout.first_line, types, mark or None)
+        return Wanted(range(layout.first_line, sys.maxsize), types, mark or None)
 
     def _tidy_parts(self, wanted: Wanted) -> Iterator[Part]:
         tidy = Tidier(self.layout, self._style)
@@ -134,15 +135,16 @@ class FileTable(TextTable):
             self._parts  # noqa: B018 (read now, so that copies of the table share the rows)
             return self
         with naming(self.path):
-            return self._batch([next(self._tidy_parts(self._wanted))], self._style)
+            tidy = Tidier(self.layout, self._style)
+            parts = self.sheet.parts(self._wanted._replace(lines=self._wanted.lines[:SEARCHED_LINES]))
+            return self._batch([tidy(part, is_last=False) for part in parts], self._style)
 
     def batches(self, wanted: Sequence[str], as_text: frozenset[str]) -> Iterator[Table]:
         if not self.sheet.is_large:
             yield from super().batches(wanted, as_text)
             return
         unused = set(self.layout.columns).difference(marker_columns(self.layout), map(self._position, wanted))
-        types = {**self._wanted.types, **dict.fromkeys(unused, pl.Null)}
-        types |= {index: None for index in map(self._position, as_text) if types[index] != pl.Int64}
+        types = {**self._wanted.types, **dict.fromkeys(unused, pl.Null), **dict.fromkeys(map(self._position, as_text))}
         parts: list[Part] = []
         style = self._style
         self._skipped = {}
@@ -193,6 +195,9 @@ class FileTable(TextTable):
         found += self.layout.findings
         if named := [name for name in used if name in self.layout.units]:
             found.append(note("units", columns=named, units=[self.layout.units[name] for name in named]))
+        if self._wanted.decimal == "," and self.sheet.separator:
+            for name in (name for name in used if self._wanted.types[self._position(name)] == pl.Float64):
+                self._decisions.setdefault(name, {})["decimal"] = ","
         marked = dict(self._skipped)
         if self.sheet.separator is None and self._has_lines:
             merged = [line for name in used for line in self.sheet.merged(self._position(name))]

@@ -138,7 +138,7 @@ class TextSheet(Sheet):
             width = self._columns.start + len(wanted.types)
             wanted = wanted._replace(types=dict.fromkeys(range(width)))
         reader = BlockReader(self._cutter, self._file.encoding, wanted, self._file.size)
-        blocks = self._file.blocks(range(wanted.first_line, self._window.stop))
+        blocks = self._file.blocks(range(wanted.lines.start, min(wanted.lines.stop, self._window.stop)))
         for parts, end in (mapped_ahead if self._file.size > BLOCK_BYTES else map)(reader.read, blocks):
             self.done = end / self._file.size
             for cells, lines in parts:
