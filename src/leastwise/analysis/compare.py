@@ -1,7 +1,6 @@
 """Two methods compared, or any line whose x has errors too."""
 
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from leastwise.analysis.inputs import numbers, open_file, row_keywords, split_commas
@@ -15,37 +14,23 @@ from leastwise.base.names import one_of
 from leastwise.base.text import say
 from leastwise.document.blocks import Heading
 from leastwise.document.tables import plain_grid
-from leastwise.models.both_errors import fitting as both_errors
+from leastwise.fit import registry
 from leastwise.models.both_errors.fit import with_relative_differences
 from leastwise.models.both_errors.presentation import agreement_section, bias_section, bland_altman_section
-
-_RESAMPLING = ("interval", "seed")
-_DEMING = ("x_to_y_variance", "x_sd", "y_sd", "specimen", "x_replicates", "y_replicates", *_RESAMPLING)
-# Each method, with the options that it takes.
-_METHODS: dict[str, tuple[Any, tuple[str, ...]]] = {
-    "deming": (both_errors.deming, _DEMING),
-    "weighted-deming": (partial(both_errors.deming, errors="relative"), _DEMING),
-    "orthogonal": (both_errors.orthogonal, _RESAMPLING),
-    "geometric-mean": (both_errors.geometric_mean, _RESAMPLING),
-    "york": (partial(both_errors.york, x_sd=None, y_sd=None), ("x_sd", "y_sd", "correlation", "scale_errors")),
-    "passing-bablok": (both_errors.passing_bablok, ()),
-    "theil-sen": (both_errors.theil_sen, ()),
-    "wald": (both_errors.wald_line, ()),
-    "bartlett": (partial(both_errors.wald_line, groups=3), ()),
-}
 
 
 def compare(request: CompareRequest) -> Result:
     errors = _error_keywords(request.errors)
     rows = row_keywords(request.rows)
     weighting = [name for name in ("weights", "sd") if rows.pop(name)]
-    method = one_of("method", request.method or _default_method(errors), list(_METHODS))
-    estimator, allowed = _METHODS[method]
+    chosen = one_of("method", request.method or _default_method(errors), list(registry.METHODS))
+    method = registry.METHODS[chosen]
     for name in [*errors, *weighting]:
-        if name not in allowed:
-            raise OptionError("{option} does not go with the method {method}.", option=option(name), method=method)
+        if name not in method.options:
+            raise OptionError("{option} does not go with the method {method}.", option=option(name), method=chosen)
     data = open_file(request.file, request.reading, request.formula)
-    fit = estimator(request.formula, data, level=request.level, **errors, **rows)
+    options = {**method.presets, **errors, **rows}
+    fit = registry.function(method.function)(request.formula, data, level=request.level, **options)
 
     answers = Answers(request.results.json)
     agreement = fit.agreement()
