@@ -1,6 +1,6 @@
 """The named curves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf, pi
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.base.arrays import Floats
+from leastwise.base.arrays import Floats, Mask
 from leastwise.base.names import one_of
 from leastwise.formula.calculus import substitute
 from leastwise.formula.curve_formula import input_name
@@ -18,17 +18,16 @@ from leastwise.models.curve import guesses
 from leastwise.models.curve.guesses import Guesses, decay_rates
 from leastwise.solve.nonlinear.expression import Curve, curve_of
 
-DOMAINS: dict[str, Callable[[Floats], Any]] = {
-    "x > 0": lambda x: x > 0,
-    "x >= 0": lambda x: x >= 0,
-    "x != 0": lambda x: x != 0,
-}
+DOMAINS: Mapping[str, Callable[[Floats], Mask]] = frozendict(
+    {"x > 0": lambda x: x > 0, "x >= 0": lambda x: x >= 0, "x != 0": lambda x: x != 0}
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """`guess` gives values to try for the nonlinear parameters, of which the best `tries` are refined.
+    """A curve of the catalogue.
 
+    `guess` gives values to try for the nonlinear parameters, of which the best `tries` are refined.
     `tidy` chooses among parameter values that draw the same curve. If x is over `most_offset` times its range from 0,
     it is counted from an origin of its own. `straight` has the transforms of y and of x that make the curve a line.
     The parameters in `logged` are positive, and are stepped in their logarithms, in which their valleys are straight.
@@ -64,6 +63,7 @@ class Shape:
         return curve_of(substitute(self.curve.node, **powers), self.names, 1)
 
     def needs_origin(self, low: Any, high: Any) -> Any:
+        """Whether x with this range, or with each of these, is to be counted from an origin of its own."""
         return self.most_offset < inf and np.minimum(abs(low), abs(high)) > self.most_offset * (high - low)
 
     def curve_from(self, origin: float) -> Curve:
@@ -77,7 +77,7 @@ def _faster_first(a1: Floats, k1: Floats, a2: Floats, k2: Floats) -> Guesses:
 
 
 def _rising(slope: str) -> Callable[..., Guesses]:
-    """A sigmoid with a negative slope is the same as one with a positive slope and its ends swapped."""
+    """A `tidy` that makes a sigmoid's slope positive, which draws the same curve if its ends are swapped."""
 
     def tidy(bottom: Floats, top: Floats, **rest: Floats) -> Guesses:
         ends = np.where(rest[slope] > 0, [bottom, top], [top, bottom])
@@ -87,7 +87,7 @@ def _rising(slope: str) -> Callable[..., Guesses]:
 
 
 def _positive_wave(amplitude: Floats, period: Floats, phase: Floats, offset: Floats) -> Guesses:
-    phase = phase * np.sign(period) + pi * (amplitude * period < 0)
+    phase = phase * np.sign(period) + np.where(amplitude * period < 0, pi, 0.0)
     return {"amplitude": np.abs(amplitude), "period": np.abs(period), "phase": (phase + pi) % (2 * pi) - pi}
 
 
@@ -124,17 +124,17 @@ _SHAPES = [
         "a1*exp(-k1*x) + a2*exp(-k2*x)",
         "a1 k1 a2 k2",
         guesses.two_rates,
-        4,
+        tries=4,
         tidy=_faster_first,
         most_offset=10,
     ),
-    Shape("logistic3", "top/(1 + exp(-k*(x - x0)))", "top k x0", guesses.sigmoid, 3),
+    Shape("logistic3", "top/(1 + exp(-k*(x - x0)))", "top k x0", guesses.sigmoid, tries=3),
     Shape(
         "boltzmann",
         "bottom + (top - bottom)/(1 + exp(-k*(x - x0)))",
         "bottom top k x0",
         guesses.sigmoid,
-        4,
+        tries=4,
         tidy=_rising("k"),
     ),
     Shape(
@@ -142,34 +142,41 @@ _SHAPES = [
         "top + (bottom - top)/(1 + (x/ec50)^hill)",
         "bottom top ec50 hill",
         guesses.dose_response,
-        3,
-        "x >= 0",
-        _rising("hill"),
+        tries=3,
+        domain="x >= 0",
+        tidy=_rising("hill"),
     ),
     Shape(
         "logistic5",
         "top + (bottom - top)/(1 + (x/ec50)^hill)^asymmetry",
         "bottom top ec50 hill asymmetry",
         _skewed,
-        8,
-        "x >= 0",
+        tries=8,
+        domain="x >= 0",
         logged=(2, 4),
     ),
-    Shape("gompertz", "top*exp(-exp(-k*(x - x0)))", "top k x0", guesses.sigmoid, 3),
-    Shape("gaussian", _PEAK, "height centre width", guesses.peak, 3, tidy=_positive_width),
-    Shape("gaussian_offset", f"{_PEAK} + offset", "height centre width offset", guesses.peak, 4, tidy=_positive_width),
+    Shape("gompertz", "top*exp(-exp(-k*(x - x0)))", "top k x0", guesses.sigmoid, tries=3),
+    Shape("gaussian", _PEAK, "height centre width", guesses.peak, tries=3, tidy=_positive_width),
+    Shape(
+        "gaussian_offset",
+        f"{_PEAK} + offset",
+        "height centre width offset",
+        guesses.peak,
+        tries=4,
+        tidy=_positive_width,
+    ),
     Shape(
         "sine",
         "amplitude*sin(2*pi*x/period + phase) + offset",
         "amplitude period phase offset",
         guesses.wave,
-        3,
+        tries=3,
         tidy=_positive_wave,
         most_offset=10,
     ),
 ]
-CATALOGUE = {shape.name: shape for shape in _SHAPES}
-_ALIASES = {"linear": "line", "logistic": "logistic3", "4pl": "logistic4", "5pl": "logistic5"}
+CATALOGUE = frozendict({shape.name: shape for shape in _SHAPES})
+_ALIASES = frozendict({"linear": "line", "logistic": "logistic3", "4pl": "logistic4", "5pl": "logistic5"})
 
 
 def find_shape(name: object) -> Shape:

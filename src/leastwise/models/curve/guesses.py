@@ -9,7 +9,7 @@ import numpy as np
 
 from leastwise.base.arrays import Floats
 
-Guesses = dict[str, Floats]
+type Guesses = dict[str, Floats]
 
 
 @cache
@@ -17,7 +17,8 @@ def _steps(count: int) -> Floats:
     return np.linspace(0, 1, count)
 
 
-def ladder(low: Floats | float, high: Floats | float, count: int) -> Floats:
+def geometric(low: Floats | float, high: Floats | float, count: int) -> Floats:
+    """So many values from `low` to `high`, in equal ratios."""
     return low * (high / low) ** _steps(count)
 
 
@@ -29,13 +30,13 @@ def _first_gap(x: Floats) -> Floats:
     return np.where(x > x[:, :1], x - x[:, :1], np.inf).min(axis=1, keepdims=True)
 
 
-def _at(x: Floats, count: int) -> Floats:
+def _quantiles(x: Floats, count: int) -> Floats:
     """Evenly spaced quantiles."""
     return x[:, (_steps(count) * (x.shape[1] - 1) + 0.5).astype(int)]
 
 
 def crossed(**grids: Floats) -> Guesses:
-    """Every combination."""
+    """Every combination of the grids' values."""
     sets = max(len(np.atleast_2d(grid)) for grid in grids.values())
     spread = {}
     shape = (sets, *(grid.shape[-1] for grid in grids.values()))
@@ -50,8 +51,8 @@ def decay_rates(x: Floats, count: int = 12) -> Floats:
     width = span(x)
     return np.hstack(
         [
-            ladder(0.2 / width, np.maximum(20 / width, 2 / _first_gap(x)), count),
-            ladder(-0.2, -30, count * 2 // 3) / width,
+            geometric(0.2 / width, np.maximum(20 / width, 2 / _first_gap(x)), count),
+            geometric(-0.2, -30, count * 2 // 3) / width,
         ]
     )
 
@@ -72,11 +73,11 @@ def half_points(x: Floats) -> Floats:
     low = x[:, :1]
     high = x[:, -1:]
     near = np.minimum(_first_gap(x), 0.02 * span(x))
-    return np.hstack([ladder(0.3 * near, 30 * size, 16) - low, -ladder(0.05 * span(x), 30 * size, 6) - high])
+    return np.hstack([geometric(0.3 * near, 30 * size, 16) - low, -geometric(0.05 * span(x), 30 * size, 6) - high])
 
 
 def reciprocal(x: Floats, y: Floats, numerator: Floats | float = 1.0) -> Guesses:
-    """For numerator/(a*x + b), from the best height for each ratio b/a."""
+    """Guesses for numerator/(a*x + b), from the best height for each ratio b/a."""
     ratios = half_points(x)
     shapes = (numerator + 0 * x)[:, None] / (ratios[..., None] + x[:, None])
     a = np.vecdot(shapes, shapes) / np.vecdot(shapes, y[:, None])
@@ -90,17 +91,17 @@ def s_curve(x: Floats, y: Floats) -> Guesses:
 
 
 def _middles(x: Floats) -> Floats:
-    return np.hstack([x[:, :1] - 0.25 * span(x), _at(x, 9), x[:, -1:] + 0.25 * span(x)])
+    return np.hstack([x[:, :1] - 0.25 * span(x), _quantiles(x, 9), x[:, -1:] + 0.25 * span(x)])
 
 
 def sigmoid(x: Floats, y: Floats) -> Guesses:
-    steepness = ladder(2.0, 50.0, 4)
+    steepness = geometric(2.0, 50.0, 4)
     return crossed(k=np.append(steepness, -steepness) / span(x), x0=_middles(x))
 
 
 def dose_response(x: Floats, y: Floats, **more: Floats) -> Guesses:
     logs = np.log(np.maximum(x, np.where(x > 0, x, np.inf).min(axis=1, keepdims=True) / 3))
-    steepness = ladder(2.5, 40.0, 4)
+    steepness = geometric(2.5, 40.0, 4)
     return crossed(
         hill=(np.append(steepness, -steepness) if more else steepness) / span(logs), ec50=np.exp(_middles(logs)), **more
     )
@@ -109,7 +110,7 @@ def dose_response(x: Floats, y: Floats, **more: Floats) -> Guesses:
 def peak(x: Floats, y: Floats) -> Guesses:
     extremes = np.take_along_axis(x, np.stack([y.argmax(axis=1), y.argmin(axis=1)], axis=1), 1)
     return crossed(
-        centre=np.hstack([extremes, _middles(x)]), width=ladder(max(0.002, 0.5 / x.shape[1]), 0.6, 6) * span(x)
+        centre=np.hstack([extremes, _middles(x)]), width=geometric(max(0.002, 0.5 / x.shape[1]), 0.6, 6) * span(x)
     )
 
 
@@ -121,9 +122,8 @@ def wave(x: Floats, y: Floats) -> Guesses:
     places = np.rint((x - x[:, :1]) / span(x) * cells).astype(int) + padding * cells * np.arange(len(x))[:, None]
     binned = np.bincount(places.ravel(), (y - y.mean(axis=1, keepdims=True)).ravel(), len(x) * padding * cells)
     cycles = np.arange(padding * distinct.max() // 2 + 1) / padding
-    power = np.abs(np.fft.rfft(binned.reshape(len(x), -1)))[:, : len(cycles)] * (
-        (cycles > 0) & (2 * cycles < distinct - 1)
-    )
+    spectrum = np.abs(np.fft.rfft(binned.reshape(len(x), -1)))[:, : len(cycles)]
+    power = np.where((cycles > 0) & (2 * cycles < distinct - 1), spectrum, 0.0)
     strongest = np.maximum(cycles[np.argsort(-power, axis=1)[:, :8]], 0.25)
     cycles = np.hstack([strongest, np.tile([0.15, 0.4, 0.7, 1.0, 1.3, 1.6], (len(x), 1))])
     found = crossed(period=span(x) / cycles, phase=np.arange(4) * np.pi / 4)

@@ -7,7 +7,8 @@ from leastwise.base.records import Finding, warning
 from leastwise.models.curve.model import CurveModel
 from leastwise.solve.nonlinear.expression import Curve, Points
 
-_HANDICAP = 4.0  # a fit with a pole among the data must be this much better to be preferred
+_POLE_PENALTY = 4.0  # a fit with a pole among the data must be this much better to be preferred
+_BISECTIONS = 45
 
 
 def crosses_pole(curve: Curve, points: Points, theta: Floats) -> Mask:
@@ -18,21 +19,33 @@ def crosses_pole(curve: Curve, points: Points, theta: Floats) -> Mask:
     return crossed
 
 
-def handicapped(curve: Curve, points: Points, theta: Floats, rss: Floats) -> Floats:
-    return np.where(crosses_pole(curve, points, theta), _HANDICAP * rss, rss)
+def penalised_rss(curve: Curve, points: Points, theta: Floats, rss: Floats) -> Floats:
+    """The sums of squares by which trials are compared: raised for those with a pole among the data."""
+    return np.where(crosses_pole(curve, points, theta), _POLE_PENALTY * rss, rss)
+
+
+def find_pole(curve: Curve, points: Points, parameters: Floats) -> float | None:
+    """The value of the first input at a pole among the data, or None if there is none.
+
+    A zero denominator need not be a pole, as in sin(x)/x, so the curve is looked at there.
+    """
+    theta = parameters[:, None]
+    for index, values in enumerate(curve.denominators(points.inputs, theta)):
+        if values.min() < 0 < values.max():
+            negative = np.array([column[0, values.argmin()] for column in points.inputs])
+            positive = np.array([column[0, values.argmax()] for column in points.inputs])
+            for _ in range(_BISECTIONS):
+                middle = (negative + positive) / 2
+                if curve.denominators(list(middle[:, None, None]), theta)[index].item() >= 0:
+                    positive = middle
+                else:
+                    negative = middle
+            height = abs(curve.values(list(negative[:, None, None]), theta).item())
+            if not height < 1e3 * np.abs(points.y).max():
+                return float(positive[0])
+    return None
 
 
 def pole_findings(model: CurveModel, points: Points) -> list[Finding]:
-    """A zero denominator need not be a pole, as in sin(x)/x, so the curve is looked at there."""
-    theta = model.theta[:, None]
-    for index, values in enumerate(model.curve.denominators(points.inputs, theta)):
-        if values.min() < 0 < values.max():
-            ends = np.array(
-                [[column[0, row] for column in points.inputs] for row in (values.argmin(), values.argmax())]
-            )
-            for _ in range(45):
-                middle = ends.mean(axis=0)
-                ends[int(model.curve.denominators(list(middle[:, None, None]), theta)[index].item() >= 0)] = middle
-            if not abs(model.curve.values(list(ends[0, :, None, None]), theta).item()) < 1e3 * np.abs(points.y).max():
-                return [warning("pole_in_data", name=model.variables[0].label, value=float(ends[1, 0]))]
-    return []
+    pole = find_pole(model.curve, points, model.theta)
+    return [] if pole is None else [warning("pole_in_data", name=model.variables[0].label, value=pole)]

@@ -16,14 +16,15 @@ from leastwise.formula.curve_formula import input_name
 from leastwise.formula.tree import COMPARISONS, Apply, Name, Node, is_call, names, walk
 from leastwise.solve.nonlinear.expression import Curve, Points
 
-_Size = dict[object, float]  # a logarithm, as multiples of those of the names
+type _Size = dict[object, float]  # a logarithm, as multiples of those of the names
 _ONE = 0
 _RESPONSE = 1
 _HINT = 0.03  # the weight of an equation that should hold only if nothing else decides
-_KEEPS_UNITS = {"neg": 1.0, "abs": 1.0, "I": 1.0, "sqrt": 0.5, "cbrt": 1 / 3}
+_KEEPS_UNITS = frozendict(neg=1.0, abs=1.0, I=1.0, sqrt=0.5, cbrt=1 / 3)
 
 
 def _sum(*parts: tuple[float, _Size]) -> _Size:
+    """The sum of some sizes, each times its factor."""
     total: _Size = defaultdict(float)
     for factor, size in parts:
         for key, value in size.items():
@@ -50,7 +51,9 @@ def _exponents(curve: Curve) -> Floats:
         if node.head in ("+", "-", "min", "max", *COMPARISONS):
             if all(names(side) or constant(side) for side in node.operands):
                 equations.append(_sum((1, first), (-1, last)))
-            return {} if node.head in COMPARISONS else first if names(node.operands[0]) else last
+            if node.head in COMPARISONS:
+                return {}
+            return first if names(node.operands[0]) else last
         equations.extend([_sum((_HINT if node.head == "^" or "log" in node.head else 1, first)), last])
         return {node: 1.0} if node.head == "^" else {}
 
@@ -64,6 +67,11 @@ def _exponents(curve: Curve) -> Floats:
 
 
 class Draws:
+    """Called with a count, it gives so many random trials, within the bounds.
+
+    `natural` has the logarithm of each parameter's size, as its units suggest it.
+    """
+
     def __init__(self, curve: Curve, points: Points, bounds: Floats | None) -> None:
         self._curve = curve
         self._bounds = bounds

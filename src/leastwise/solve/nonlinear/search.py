@@ -4,10 +4,11 @@ import numpy as np
 
 from leastwise.base.arrays import Floats, Ints
 from leastwise.solve.nonlinear.expression import Form, Points
-from leastwise.solve.nonlinear.poles import handicapped
+from leastwise.solve.nonlinear.levenberg_marquardt import levenberg_marquardt
+from leastwise.solve.nonlinear.poles import penalised_rss
 from leastwise.solve.nonlinear.random_starts import Draws
-from leastwise.solve.nonlinear.solver import Trials, descend, joined
 from leastwise.solve.nonlinear.steps import score
+from leastwise.solve.nonlinear.trials import Trials, joined
 
 _REFINED = 24  # trials in each round
 _MOST_ROUNDS = 12
@@ -30,12 +31,13 @@ def search(form: Form, points: Points, given: Floats, bounds: Floats | None, nea
             return np.where(np.isnan(given)[:, None], draws(count), given[:, None])
 
         def refined(theta: Floats, groups: int) -> Trials:
-            scores = handicapped(form.curve, points, theta, score(form, points, theta)[0])
+            scores = penalised_rss(form.curve, points, theta, score(form, points, theta)[0])
             picks = _picks(scores.reshape(-1, groups), min(_REFINED, 6 * len(free)) // groups + 1)
-            return descend(form, points, theta[:, picks], bounds, 60, tolerance=1e-10)
+            return levenberg_marquardt(form, points, theta[:, picks], bounds, 60, tolerance=1e-10)
 
         leaders = _leaders(form, points, refined(fresh(), 1), natural)
         idle = 0
+        most_idle = min(4, len(free) if draws.is_periodic else len(free) - 1)
         for _ in range(_MOST_ROUNDS if len(free) > 1 or draws.is_periodic else 0):
             count -= count % (len(free) + 1)
             theta = fresh()
@@ -48,7 +50,7 @@ def search(form: Form, points: Points, given: Floats, bounds: Floats | None, nea
             before = leaders.rss[0]
             leaders = _leaders(form, points, joined(leaders, found), natural)
             idle = 0 if leaders.rss[0] < before * (1 - 1e-4) else idle + 1
-            if idle >= min(4, len(free) - 1 + draws.is_periodic):
+            if idle >= most_idle:
                 break
     return leaders
 
@@ -63,9 +65,10 @@ def _picks(scores: Floats, each: int) -> Ints:
 
 def _leaders(form: Form, points: Points, trials: Trials, natural: Floats) -> Trials:
     """The best distinct fits. Of equals, such as a frequency and its aliases, that of the most natural size."""
-    merit = handicapped(form.curve, points, trials.theta, trials.rss) + 1e6 * points.rounding**2
+    merit = penalised_rss(form.curve, points, trials.theta, trials.rss) + 1e6 * points.rounding**2
     values = trials.theta[form.nonlinear]
-    oddness = ((np.log(np.abs(values)) - natural[form.nonlinear, None]) ** 2 + (values < 0)).sum(axis=0)
+    distances = (np.log(np.abs(values)) - natural[form.nonlinear, None]) ** 2
+    oddness = np.where(values < 0, distances + 1, distances).sum(axis=0)
     order = np.argsort(merit, kind="stable")
     classes = np.cumsum(np.append(True, merit[order][1:] > merit[order][:-1] * (1 + 1e-7)))
     ranked = np.lexsort((oddness[order], trials.status[order], classes))

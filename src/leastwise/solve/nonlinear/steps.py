@@ -9,13 +9,13 @@ import numpy as np
 
 from leastwise.base.arrays import Floats
 from leastwise.kernels.threads import over_pieces
-from leastwise.solve.nonlinear.expression import Curve, Form, Points, mend, stacked
+from leastwise.solve.nonlinear.expression import Curve, Form, Points, stacked, zero_nonfinite
 
 MOST_AT_ONCE = 8192  # rows; more are taken a piece at a time
 _DEPENDENT = 1e-24  # the share of a column's sum of squares that rounding could leave
 
 
-class Local(NamedTuple):
+class Linearisation(NamedTuple):
     """`triangle` is R of the QR factorisation of the nonlinear parameters' slopes, with Q'r as its last column."""
 
     theta: Floats
@@ -24,7 +24,7 @@ class Local(NamedTuple):
 
 
 def factorise(rows: Floats, count: int, sizes: Floats | None = None) -> Floats:
-    """Modified Gram-Schmidt: make the first `count` rows orthonormal in place, and take them out of the later ones."""
+    """R by modified Gram-Schmidt. The first `count` rows are made orthonormal in place, and taken out of the others."""
     triangle = np.zeros((count, *rows.shape[:2]))
     least = _DEPENDENT * (np.vecdot(rows[:count], rows[:count]) if sizes is None else sizes)
     for j in range(count):
@@ -40,7 +40,7 @@ def factorise(rows: Floats, count: int, sizes: Floats | None = None) -> Floats:
 
 
 def back_substitute(triangle: Floats) -> Floats:
-    """A column that the earlier ones span gets 0."""
+    """The solution for a triangle whose last column is the right-hand side; 0 for a dependent column."""
     solution = triangle[:, -1].copy()
     for j in range(len(solution) - 1, -1, -1):
         solution[j] /= np.where(triangle[j, j], triangle[j, j], np.inf)
@@ -49,8 +49,14 @@ def back_substitute(triangle: Floats) -> Floats:
     return solution
 
 
-def project(form: Form, points: Points, theta: Floats) -> tuple[Floats, Floats, list[Any]]:
-    """Solve for the linear parameters. Gives all the values; their orthonormal basis, then the residual; the slots."""
+class _Projection(NamedTuple):
+    theta: Floats  # with the linear parameters at their best
+    basis: Floats  # orthonormal, for the linear parameters
+    residuals: Floats
+    slots: list[Any]  # the program's intermediate values, which the slopes use again
+
+
+def _project(form: Form, points: Points, theta: Floats) -> _Projection:
     slots = form.program.slots(*points.inputs, *theta[..., None])
     *basis, offset = form.basis.run(slots)
     rows = stacked([*basis, points.y - offset], (theta.shape[1], points.n))
@@ -60,7 +66,7 @@ def project(form: Form, points: Points, theta: Floats) -> tuple[Floats, Floats, 
         rows[:count] /= sizes[..., None]
         theta = theta.copy()
         theta[form.linear] = back_substitute(factorise(rows, count)) / sizes
-    return theta, rows, slots
+    return _Projection(theta, rows[:-1], rows[-1], slots)
 
 
 def score(form: Form, points: Points, theta: Floats) -> tuple[Floats, Floats]:
@@ -74,27 +80,27 @@ def score(form: Form, points: Points, theta: Floats) -> tuple[Floats, Floats]:
     batch = max(1, 32768 // points.n)
     for first in range(0, len(scores), batch):
         trials = slice(first, first + batch)
-        solved[:, trials], rows, _ = project(form, points.sets(owners[trials]), theta[:, trials])
-        scores[trials] = np.vecdot(rows[-1], rows[-1])
+        projection = _project(form, points.sets(owners[trials]), theta[:, trials])
+        solved[:, trials] = projection.theta
+        scores[trials] = np.vecdot(projection.residuals, projection.residuals)
     return np.where(scores >= 0, scores, np.inf), solved
 
 
-def measure(form: Form, points: Points, theta: Floats) -> Local:
-    """With Kaufman's (1975) simplification of the projected slopes."""
+def linearised(form: Form, points: Points, theta: Floats) -> Linearisation:
+    """The problem in the nonlinear parameters near `theta`, with Kaufman's (1975) simplified projected slopes."""
     if points.n > MOST_AT_ONCE:
-        return _measure_many(form, points, theta)
-    theta, basis, slots = project(form, points, theta)
-    residuals = basis[-1]
+        return _linearised_in_pieces(form, points, theta)
+    theta, basis, residuals, slots = _project(form, points, theta)
     for index in form.linear:
         slots[form.curve.width + index] = theta[index][:, None]
     rows = stacked([*form.slopes.run(slots), residuals], residuals.shape)
     slopes = rows[:-1]
-    mend(slopes)
+    zero_nonfinite(slopes)
     slopes *= points.roots
     sizes = np.vecdot(slopes, slopes)
-    for direction in basis[:-1]:
+    for direction in basis:
         slopes -= np.vecdot(slopes, direction)[..., None] * direction
-    return Local(theta, np.vecdot(residuals, residuals), factorise(rows, len(slopes), sizes))
+    return Linearisation(theta, np.vecdot(residuals, residuals), factorise(rows, len(slopes), sizes))
 
 
 def whole_triangle(curve: Curve, points: Points, theta: Floats, which: Sequence[int]) -> Floats:
@@ -111,15 +117,17 @@ def whole_triangle(curve: Curve, points: Points, theta: Floats, which: Sequence[
 
     # A parameter's own size is the natural unit for its slope, and keeps the squares within range.
     units = np.ones((len(which) + 1, theta.shape[1]))
-    units[:-1] = np.where(np.abs(np.log2(np.abs(theta[which]) + (theta[which] == 0))) > 300, np.abs(theta[which]), 1.0)
+    sizes = np.abs(theta[which])
+    is_extreme = (sizes > 2.0**300) | ((sizes > 0) & (sizes < 2.0**-300))
+    units[:-1] = np.where(is_extreme, sizes, 1.0)
     if points.n <= MOST_AT_ONCE:
         return of_rows(slice(None)) / units
     parts = np.concatenate(list(over_pieces(of_rows, points.n, 32)))
     return factorise(np.ascontiguousarray(parts.transpose(1, 2, 0)), len(units)) / units
 
 
-def _measure_many(form: Form, points: Points, theta: Floats) -> Local:
-    """One pass serves for the linear parameters and the slopes, as long as the former were nearly right."""
+def _linearised_in_pieces(form: Form, points: Points, theta: Floats) -> Linearisation:
+    """As `linearised`. One pass serves for the linear parameters and the slopes, if the former were nearly right."""
     count = len(form.linear)
     theta = theta.copy()
     for _ in range(3):
@@ -129,4 +137,4 @@ def _measure_many(form: Form, points: Points, theta: Floats) -> Local:
         moved = np.sqrt(np.sum(triangle[:count, -1] ** 2, axis=0))
         if not (moved > 0.05 * 2.0**52 * points.rounding).any():
             break
-    return Local(theta, np.sum(triangle[count:, -1] ** 2, axis=0), triangle[count:-1, count:])
+    return Linearisation(theta, np.sum(triangle[count:, -1] ** 2, axis=0), triangle[count:-1, count:])
