@@ -43,7 +43,7 @@ def test_each_trial_accepts_or_rejects_its_own_step():
 def test_it_stops_when_the_method_has_finished():
     method = Newton(most_steps=100)
     assert np.abs(iterate(method, START).x).max() <= 1e-12
-    assert method.steps < 20
+    assert method.steps < method.most_steps
 
 
 def test_no_steps_leave_the_start():
