@@ -11,7 +11,7 @@ from leastwise.base.arrays import Floats, Inputs, Mask, Wide
 from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.intervals import PREDICTED, as_prediction_table, fill_predictions, interval_margins, outside
 from leastwise.kernels import routes
-from leastwise.solve.linear_model import LinearModel
+from leastwise.solve.linear_model import LinearPredictor
 from leastwise.solve.moments import over_rows
 from leastwise.solve.rows import fitted_combination
 
@@ -32,7 +32,7 @@ def without_response(inputs: Inputs, count: int, length: int) -> Inputs:
     return [*inputs[:count], np.broadcast_to(0.0, len(inputs[0]) if len(inputs) else length)]
 
 
-def point_predictions(model: LinearModel, frame: ModelFrame) -> Floats:
+def point_predictions(model: LinearPredictor, frame: ModelFrame) -> Floats:
     """With no uncertainty, and with 0 for an aliased coefficient."""
     recipe = model.basis.recipe(weighted=False)
     transform = fitted_combination(model)
@@ -45,7 +45,7 @@ def point_predictions(model: LinearModel, frame: ModelFrame) -> Floats:
 
 
 def _over_evaluations[Result](
-    model: LinearModel, frame: ModelFrame, work: Callable[[Evaluation, slice], Result]
+    model: LinearPredictor, frame: ModelFrame, work: Callable[[Evaluation, slice], Result]
 ) -> list[Result]:
     """`work` is given each piece's evaluation, and its place among the rows kept."""
     solution = model.solution
@@ -77,14 +77,14 @@ def _over_evaluations[Result](
     return list(frame.over_pieces(evaluate, 4 * transform.shape[2] + 16))
 
 
-def _alias_tolerances(model: LinearModel) -> Floats:
+def _alias_tolerances(model: LinearPredictor) -> Floats:
     """How far from its dependency an aliased column may be, as a norm over the fitted rows."""
     rows = np.abs(model.solution.remainders[0, list(model.solution.dependencies)])
     norms = model.moments.norms
     return rows @ (64 * model.basis.noises(norms, np.maximum(model.roundings, 2.0**-52)) + 1e-9 * norms)
 
 
-def farthest(model: LinearModel, frame: ModelFrame) -> float:
+def farthest(model: LinearPredictor, frame: ModelFrame) -> float:
     """The greatest leverage of a fitted row, beyond which a new row lies outside the data's convex hull.
 
     Infinite where that test would add nothing, or where curved terms would make it unsound.
@@ -96,31 +96,31 @@ def farthest(model: LinearModel, frame: ModelFrame) -> float:
     return float(max(_over_evaluations(model, frame, lambda rows, _: rows.leverage.max(initial=0.0))))
 
 
-def _unscaled(model: LinearModel, rows: Evaluation) -> tuple[Floats, Floats]:
+def _unscaled(model: LinearPredictor, rows: Evaluation) -> tuple[Floats, Floats]:
     fit, errors = (np.ldexp(values, model.solution.response_exponent) for values in (rows.fit, rows.std_error))
     if model.solution.dependencies:
         fit[~rows.estimable] = errors[~rows.estimable] = nan
     return fit, errors
 
 
-def mean_at(model: LinearModel, frame: ModelFrame) -> tuple[Floats, Floats]:
+def mean_at(model: LinearPredictor, frame: ModelFrame) -> tuple[Floats, Floats]:
     """The fit and its standard error."""
     fit, errors = np.hstack(_over_evaluations(model, frame, lambda rows, _: _unscaled(model, rows)))
     return fit, errors
 
 
 def predict(
-    model: LinearModel, frame: ModelFrame, reach: float, deviations: Floats, level: float, simultaneous: bool
+    model: LinearPredictor, frame: ModelFrame, reach: float, deviations: Floats, level: float, simultaneous: bool
 ) -> pl.DataFrame:
     """`deviations` has each new reading's standard deviation relative to one of weight 1; NaN where it is unknown."""
-    scatter = np.ldexp(model.spread.sigma, model.sums.exponent) * deviations
+    scatter = np.ldexp(model.spread.sigma, model.exponent) * deviations
     values = np.empty((len(PREDICTED), frame.count))
     extrapolated = np.empty(frame.count, bool)
 
     def fill(rows: Evaluation, span: slice) -> None:
         fit, errors = _unscaled(model, rows)
         own = scatter[span] if len(scatter) > 1 else scatter
-        margins = interval_margins(errors, own, level, model.spread.df, model.sums.rank * simultaneous)
+        margins = interval_margins(errors, own, level, model.spread.df, model.solution.rank * simultaneous)
         fill_predictions(values[:, span], fit, errors, margins, model.inverse)
         extrapolated[span] = rows.outside | ~rows.estimable | (rows.leverage > reach * (1 + 1e-9))
 

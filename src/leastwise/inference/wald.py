@@ -15,12 +15,12 @@ from leastwise.inference import distributions
 from leastwise.inference.distributions import ALTERNATIVES, ratio
 from leastwise.kernels.routes import orthogonalise, product, widen
 from leastwise.solve.elimination import transposed
-from leastwise.solve.linear_model import LinearModel
+from leastwise.solve.linear_model import LinearPredictor
 from leastwise.solve.reduction import Sparse, reduce, shifted, to_wide
 
 
 def test_hypothesis(
-    model: LinearModel, text: str, hypothesis: Hypothesis, alternative: str | None, level: float
+    model: LinearPredictor, text: str, hypothesis: Hypothesis, alternative: str | None, level: float
 ) -> TestResult:
     """A t or z test for one restriction; for several, F (χ² if the variance is known)."""
     _require_estimable(model, hypothesis.forms)
@@ -97,7 +97,7 @@ def f_result(text: str, f: float, count: int, df: float, level: float) -> TestRe
     )
 
 
-def _require_estimable(model: LinearModel, forms: Sequence[LinearForm]) -> None:
+def _require_estimable(model: LinearPredictor, forms: Sequence[LinearForm]) -> None:
     for form in forms:
         for index in form.keys() & model.solution.dependencies.keys():
             raise UnavailableError("'{term}' is aliased, so it cannot be tested.", term=model.design.labels[index])
@@ -114,7 +114,7 @@ def independent_rows(rows: Sequence[Sparse], weights: Sequence[float], text: str
     return [reduction.reduced[index] for index in kept], [reduction.exponents[index] for index in kept]
 
 
-def _in_remainders(model: LinearModel, forms: Sequence[LinearForm], text: str) -> tuple[Floats, Floats, list[int]]:
+def _in_remainders(model: LinearPredictor, forms: Sequence[LinearForm], text: str) -> tuple[Floats, Floats, list[int]]:
     """How far each restriction is from holding, and a root of the covariance; both over a power of two."""
     solution = model.solution
     count = len(model.design.columns)

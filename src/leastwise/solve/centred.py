@@ -10,7 +10,7 @@ from leastwise.kernels.routes import product
 from leastwise.kernels.twofloat import add_product, divide
 from leastwise.solve.elimination import transposed
 from leastwise.solve.least_squares import CONSTANT, exact_columns
-from leastwise.solve.linear_model import LinearModel
+from leastwise.solve.linear_model import LinearPredictor
 from leastwise.solve.reduction import exponent, nearest_float, shifted, to_wide
 
 
@@ -28,7 +28,7 @@ class Centred:
     syy: float
 
 
-def centred_sums(model: LinearModel) -> Centred:
+def centred_sums(model: LinearPredictor) -> Centred:
     first = int(model.design.intercept)
     columns = exact_columns(model.basis)[first:]
     offsets = [column.pop(0, Fraction(0)) for column in columns]

@@ -110,7 +110,7 @@ def fit_sufficient(sufficient: SufficientStatistics, level: float, remeasure: Re
     findings += weight_notes(options, design.variables)
     spread = classical_spread(sums)
     return LinearModel(
-        design, basis, moments, roundings, solution, sums, spread, options, level, sufficient.inverse, tuple(findings)
+        design, basis, moments, roundings, solution, spread, options, level, sufficient.inverse, tuple(findings), sums
     )
 
 

@@ -48,13 +48,14 @@ class Spread:
 
 
 @dataclass(eq=False)
-class LinearModel:
+class LinearPredictor:
+    """Coefficients for the columns of a design, and their uncertainty, however they were estimated."""
+
     design: Design
     basis: Basis
     moments: Moments
     roundings: Floats
     solution: Solution
-    sums: Sums
     spread: Spread
     options: RowOptions
     level: float
@@ -62,10 +63,15 @@ class LinearModel:
     findings: tuple[Finding, ...]
 
     @property
+    def exponent(self) -> int:
+        """`spread.sigma` is in units of 2 to this power."""
+        return self.solution.response_exponent - self.basis.weight_exponent
+
+    @property
     def is_line(self) -> bool:
         """Whether it is an intercept and a slope, in one number."""
         columns = self.design.columns
-        is_shaped = len(columns) == self.sums.rank == 2 and (columns[0].monomial, columns[1].monomial) == (
+        is_shaped = len(columns) == self.solution.rank == 2 and (columns[0].monomial, columns[1].monomial) == (
             (),
             ((0, 1),),
         )
@@ -98,6 +104,13 @@ class LinearModel:
         exponents = self.solution.exponents
         with np.errstate(over="ignore"):
             return read_only(np.ldexp(scattered @ scattered.T, exponents[:, None] + exponents))
+
+
+@dataclass(eq=False)
+class LinearModel(LinearPredictor):
+    """A linear predictor that was found by least squares, with its sums of squares."""
+
+    sums: Sums
 
 
 def classical_spread(sums: Sums) -> Spread:

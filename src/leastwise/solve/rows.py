@@ -11,7 +11,7 @@ from leastwise.frame.model_frame import ModelFrame
 from leastwise.kernels import routes
 from leastwise.solve.basis import Basis
 from leastwise.solve.elimination import Problem
-from leastwise.solve.linear_model import LinearModel
+from leastwise.solve.linear_model import LinearPredictor
 from leastwise.solve.moments import Moments, measure, over_rows
 
 
@@ -51,14 +51,14 @@ class _Remeasure:
         return measure(self._frame, self.basis, transform).gram
 
 
-def problem_of(model: LinearModel, rows: Rows | None) -> Problem:
+def problem_of(model: LinearPredictor, rows: Rows | None) -> Problem:
     """The model's normal equations, for solving other models from the same moments."""
     norms = model.moments.norms
     remeasure = None if rows is None else _Remeasure(rows, model.basis)
     return Problem(model.moments.gram, norms, model.basis.noises(norms, model.roundings), remeasure)
 
 
-def fitted_combination(model: LinearModel) -> Wide:
+def fitted_combination(model: LinearPredictor) -> Wide:
     """One row, which makes the scaled fitted value from the internal columns."""
     return routes.product(model.solution.effects, model.solution.remainders[:, :-1])
 
@@ -75,11 +75,11 @@ def project(frame: ModelFrame, basis: Basis, transform: Wide, weighted: bool = F
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
 
-def fitted_values(model: LinearModel, frame: ModelFrame) -> Floats:
+def fitted_values(model: LinearPredictor, frame: ModelFrame) -> Floats:
     return np.ldexp(project(frame, model.basis, fitted_combination(model))[0], model.solution.response_exponent)
 
 
-def residuals(model: LinearModel, frame: ModelFrame) -> Floats:
+def residuals(model: LinearPredictor, frame: ModelFrame) -> Floats:
     if model.solution.squares[-1] == 0:
         return np.zeros(frame.count)
     scaled = project(frame, model.basis, model.solution.remainders[:, -1:])[0]

@@ -99,12 +99,12 @@ def restore_linear(saved: Any) -> LinearModel:
         sufficient.moments,
         sufficient.roundings,
         _solution(saved["solution"], len(design.columns), len(sufficient.moments.norms)),
-        stored.restore_sums(saved["sums"]),
         stored.restore_spread(saved["spread"], len(design.columns)),
         sufficient.options,
         level,
         sufficient.inverse,
         sufficient.findings,
+        stored.restore_sums(saved["sums"]),
     )
     _require_agreement(model)
     return model

@@ -9,7 +9,7 @@ from leastwise.formula.tree import Name
 from leastwise.frame.model_frame import made_up
 from leastwise.inference.prediction import mean_at
 from leastwise.solve.centred import centred_sums
-from leastwise.solve.linear_model import LinearModel
+from leastwise.solve.linear_model import LinearPredictor
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Straight:
         return np.where(is_open, [[-np.inf], [np.inf]], ends), np.where(is_open, ends[::-1], np.nan)
 
 
-def straight_of(model: LinearModel) -> Straight | None:
+def straight_of(model: LinearPredictor) -> Straight | None:
     """None unless it is a line in a plain column. With a robust covariance, the mean of x is no such centre."""
     variables = model.design.variables
     if not (model.is_line and isinstance(variables[0].node, Name) and model.spread.root is None):

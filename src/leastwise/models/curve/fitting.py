@@ -87,7 +87,10 @@ class CurveEstimator:
             kept = np.ones(model.sums.rank, bool)
             spread, findings = estimate(self.request, geometry, model.predictors, kept)
             model = replace(model, spread=spread, findings=(*model.findings, *findings))
-        return CurveFit(model, frame, self.path)
+        return self.fit_of(model, frame)
+
+    def fit_of(self, curve: CurveModel, frame: ModelFrame) -> CurveFit:
+        return CurveFit(curve, frame, self.path)
 
 
 CurveJob = CurveEstimator

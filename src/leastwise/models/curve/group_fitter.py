@@ -107,7 +107,7 @@ class CurveFitter:
             return self._apart[index]
         setting = self._estimator.setting(self._rows(index))
         found = Trials(self.results.estimates[index, :, None], np.zeros(1), np.array([CONVERGED]))
-        return CurveFit(finish(setting, self._estimator.task(setting), found), setting.frame, self._estimator.path)
+        return self._estimator.fit_of(finish(setting, self._estimator.task(setting), found), setting.frame)
 
 
 def _sorted_rows(frame: ModelFrame, order: Array, starts: Ints) -> SortedRows:
