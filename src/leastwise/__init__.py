@@ -16,6 +16,7 @@ lazy from leastwise.base.records import Finding, TestResult
 lazy from leastwise.document.report import language
 lazy from leastwise.fit.fit import Fit
 lazy from leastwise.fit.groups.group_fits import GroupFits
+lazy from leastwise.fit.loading import load
 lazy from leastwise.models.both_errors.fit import LineFit
 lazy from leastwise.models.both_errors.fitting import (
     deming,
@@ -29,9 +30,8 @@ lazy from leastwise.models.both_errors.fitting import (
 lazy from leastwise.models.calibration.fit import Calibration
 lazy from leastwise.models.calibration.fitting import calibrate, standard_addition
 lazy from leastwise.models.curve.by_group import curve_by
-lazy from leastwise.models.curve.fit import CurveFit
+lazy from leastwise.models.curve.fit import CurveFit, LinearisedFit
 lazy from leastwise.models.curve.fitting import choose_curve, curve
-lazy from leastwise.models.curve.linearised_fit import LinearisedFit
 lazy from leastwise.models.curve.ranking_result import Ranking, shapes
 lazy from leastwise.models.linear.accumulator import Accumulator
 lazy from leastwise.models.linear.by_group import linear_by
@@ -40,7 +40,6 @@ lazy from leastwise.models.linear.fitting import linear
 lazy from leastwise.models.linear.lines import LineComparison, compare_lines
 lazy from leastwise.models.linear.regressor import Regressor as _Regressor
 lazy from leastwise.models.linear.selection.result import Selection
-lazy from leastwise.models.loading import load
 lazy from leastwise.models.robust.fit import HuberFit, huber
 lazy from leastwise.tables.reading import read
 

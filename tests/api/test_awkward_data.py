@@ -9,6 +9,7 @@ from support.kinds import DATA, FITS, GROUPS
 from support.reference import close
 
 import leastwise as lw
+from leastwise.fit.showing import worked_solution
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -193,7 +194,7 @@ def test_choosing_no_term_without_an_intercept():
 @pytest.mark.parametrize("unit", [1e200, 1e-200])
 def test_the_worked_solution_grades_the_regression_at_any_scale(unit):
     f = stats.linregress(X, Y).rvalue ** 2 * 4 / (1 - stats.linregress(X, Y).rvalue ** 2)
-    assert f"{f:.5g}" in str(lw.linear(x=X, y=Y * unit).steps())
+    assert f"{f:.5g}" in str(worked_solution(lw.linear(x=X, y=Y * unit)))
 
 
 def test_inversion_near_the_largest_float():

@@ -1,9 +1,12 @@
-"""What every kind of fit promises."""
+"""What every kind of fit promises, and what it promises by having a protocol."""
 
 import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from dataclasses import astuple
+from functools import cache, partial
+from typing import Generic
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -13,6 +16,9 @@ from support.kinds import DATA, FITS, GROUPS, OTHERS
 from support.reference import close
 
 import leastwise as lw
+from leastwise.fit import registry
+from leastwise.fit.model import Invertible, LeastSquares
+from leastwise.fit.showing import holds_rows
 from leastwise.tables.files import text
 
 MAKERS = FITS | GROUPS | OTHERS
@@ -38,8 +44,34 @@ def result(request):
 
 
 def test_every_class_of_fit_is_here():
-    public = {one for one in vars(lw).values() if isinstance(one, type) and issubclass(one, lw.Fit)}
+    public = {one for one in map(partial(getattr, lw), lw.__all__) if isinstance(one, type) and issubclass(one, lw.Fit)}
     assert {type(made(name)) for name in FITS} == public - {lw.Fit}
+
+
+@pytest.mark.parametrize("name", registry.FUNCTIONS)
+def test_every_registered_function_is_here(name):
+    with patch.object(lw, name, wraps=registry.function(name)) as function:
+        for make in MAKERS.values():
+            make(DATA)
+            if function.called:
+                break
+    assert function.called
+
+
+def test_every_registered_record_is_here():
+    assert {made(name).kind for name in [*FITS, *GROUPS, "accumulator"]} == set(registry.SAVED)
+
+
+def test_a_fit_is_at_most_two_classes_below_fit(fit):
+    line = type(fit).__mro__
+    below = line[: line.index(lw.Fit)]
+    assert len(below) <= 2
+    assert all(len(set(one.__bases__) - {Generic}) == 1 and one.__name__ in lw.__all__ for one in below)
+
+
+def test_no_internals_are_public():
+    internals = {"restored", "contents", "document", "verdict", "steps", "figure", "report_blocks"}
+    assert not [name for name in MAKERS if internals & set(dir(made(name)))]
 
 
 def test_coefficients(fit):
@@ -60,6 +92,17 @@ def test_statistics(fit):
     assert (fit.statistics.n, fit.statistics.df_residual) == (24, 24 - len(fit.terms))
 
 
+def test_statistics_that_a_kind_cannot_have_answer_but_are_not_its_own():
+    statistics = made("huber").statistics
+    assert np.isfinite(astuple(statistics)).all()
+    assert np.isnan([statistics.r_squared, statistics.aic]).all()
+    assert not hasattr(statistics, "r_sqaured")
+
+
+def test_json_has_every_documented_statistic(fit):
+    assert set(made("linear").to_dict()["statistics"]) <= set(fit.to_dict()["statistics"])
+
+
 def test_prediction(result):
     table = result.predict(NEW)
     assert (table.columns, table["extrapolated"].to_list()) == (PREDICTIONS, [False, False, True, None])
@@ -70,6 +113,10 @@ def test_prediction(result):
 
 
 def test_inversion_undoes_prediction(fit):
+    if not isinstance(fit._model, Invertible):
+        with pytest.raises(lw.UnavailableError):
+            fit.invert(5.0)
+        return
     y = fit.predict([3.0, 7.5])["fit"].to_list()
     table = fit.invert([y[0], [y[1] - 0.01, y[1] + 0.01]])
     assert table.columns[:4] == ["estimate", "std_error", "conf_low", "conf_high"]
@@ -78,7 +125,7 @@ def test_inversion_undoes_prediction(fit):
 
 
 def test_rows(fit):
-    data = None if fit._own_frame() else DATA
+    data = None if holds_rows(fit) else DATA
     close(fit.fitted(data) + fit.residuals(data), DATA["y"], 1e-12)
     assert fit.row_numbers(data).tolist() == list(range(1, 25))
 
@@ -97,6 +144,16 @@ def test_a_method_answers_or_says_why_not(fit):
             assert len(str(error).split()) > 5
         else:
             assert isinstance(found, expected) if isinstance(expected, type) else expected(found)
+
+
+@pytest.mark.parametrize("name", ["anova", "influence", "lack_of_fit", "press", "diagnostics"])
+def test_least_squares_and_nothing_else_has_its_checks(fit, name):
+    ask = getattr(fit.with_data(DATA), name)
+    if isinstance(fit._model, LeastSquares):
+        assert ask() is not None
+    else:
+        with pytest.raises(lw.UnavailableError, match="least squares"):
+            ask()
 
 
 def test_a_test_of_one_coefficient(fit):
@@ -146,7 +203,7 @@ def shown(one):
     return (
         str(one),
         hasattr(one, "predict") and one.predict(NEW).rows(),
-        isinstance(one, lw.Fit) and one._own_frame() and one.check(),
+        isinstance(one, lw.Fit) and holds_rows(one) and one.check(),
     )
 
 

@@ -82,7 +82,7 @@ def test_streamed_groups_agree_with_memory(formula, log, tmp_path, small_batches
     log.write_csv(tmp_path / "log.csv")
     for by, source in ((["site", "half"], log.lazy()), ("site", tmp_path / "log.csv")):
         groups, whole = (lw.linear_by(formula, data, by=by, weights="w") for data in (source, log))
-        assert groups._rows is None
+        assert groups._model.rows is None
         assert_same_tables(groups.statistics, whole.statistics, 1e-11)
         assert_same_tables(groups.coefficients, whole.coefficients, 1e-10)
         assert groups.findings[0].details["rows"] == whole.findings[0].details["rows"]

@@ -17,7 +17,7 @@ from support.agreement import assert_same_fit
 from support.exact import Exact, rational
 
 import leastwise as lw
-from leastwise.models.linear.streamed_fit import StreamedFit
+from leastwise.fit.rows import StreamedRows
 from leastwise.scale import stream
 
 pytestmark = pytest.mark.usefixtures("small_batches")
@@ -53,7 +53,7 @@ def source(request, log, tmp_path, rng):
 @pytest.mark.parametrize(("formula", "options"), MODELS)
 def test_streams_agree_with_memory(formula, options, source, log):
     fit, whole = lw.linear(formula, source, **options), lw.linear(formula, log, **options)
-    assert isinstance(fit, StreamedFit)
+    assert isinstance(fit._model.rows, StreamedRows)
     assert_same_fit(fit, whole)
     assert [one.code for one in fit.findings] == [one.code for one in whole.findings]
 

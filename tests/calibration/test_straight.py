@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import leastwise as lw
-from leastwise.fit import design_fit
+from leastwise.fit import design_model
 
 FITS = {
     "plain": lambda data: lw.linear("y ~ x", data),
@@ -24,7 +24,7 @@ def test_both_ways_agree(make, slope, unit, rng, monkeypatch):
     data = {"x": x * unit, "y": 20 + slope * x + rng.standard_t(3, 16) / 2, "w": 1 + x % 2}
     readings = [20 + 4 * slope, [17, 18], 60, None]
     closed = make(data).invert(readings)
-    monkeypatch.setattr(design_fit, "straight_of", lambda _: None)
+    monkeypatch.setattr(design_model, "straight_of", lambda _: None)
     searched = make(data).invert(readings)
     assert closed["status"].to_list() == searched["status"].to_list()
     numbers = ["estimate", "std_error", "conf_low", "conf_high", "gap_low", "gap_high"]

@@ -55,7 +55,9 @@ def test_threads_do_not_change_a_bit(rng, monkeypatch):
     for threads in "125":
         monkeypatch.setenv("LEASTWISE_THREADS", threads)
         fit = lw.linear(x=x, y=y)
-        results.append((fit._model.moments.gram.tobytes(), fit.covariance.tobytes(), fit.residuals().tobytes()))
+        results.append(
+            (fit._model.predictor.moments.gram.tobytes(), fit.covariance.tobytes(), fit.residuals().tobytes())
+        )
     assert results[0] == results[1] == results[2]
 
 

@@ -18,6 +18,7 @@ import leastwise as lw
 from leastwise.base.language import catalogue
 from leastwise.document.numbers import with_uncertainty
 from leastwise.document.terminal import as_text
+from leastwise.fit.showing import worked_solution
 
 SPRING = EXAMPLES / "spring.csv"
 
@@ -45,7 +46,7 @@ def test_the_worked_solution_uses_the_terms_of_the_field(command):
 
 def test_the_worked_solution_has_the_sums():
     x, y = [1, 2, 3, 6], [2, 3, 7, 8]  # by hand: about the means 3 and 5, the sums are 14, 17 and 26
-    text = as_text(lw.linear(x=x, y=y).steps())
+    text = as_text(worked_solution(lw.linear(x=x, y=y)))
     assert all(re.search(rf"l_{name}\b.*\b{value}\b", text) for name, value in (("xx", 14), ("xy", 17), ("yy", 26)))
 
 

@@ -8,7 +8,9 @@ import numpy as np
 from support import kinds
 
 import leastwise as lw
+from leastwise.fit.groups.showing import group_report
 from leastwise.fit.saving.model_file import checksum
+from leastwise.fit.showing import report_contents
 
 VALUES = [None, True, "", "x", "f(", "nan", "inf", [], [[1]], {}]
 VALUES += [-1, 0, 0.5, 3, 2000, 10**10, 10**30, 1e308, -1e308, 1e-320]
@@ -56,11 +58,11 @@ VERBS = {
     "save": lambda fit, folder: fit.save(folder / "again.json"),
 }
 GROUP_VERBS = VERBS | {
-    "report": lambda groups, _: groups.report_blocks(),
+    "report": lambda groups, _: group_report(groups),
     "items": lambda groups, _: [str(fit) for _, fit in groups.items()],
 }
 FIT_VERBS = VERBS | {
-    "report": lambda fit, _: fit.contents(steps=True).blocks(),
+    "report": lambda fit, _: report_contents(fit, steps=True).blocks(),
     "covariance": lambda fit, _: fit.covariance,
     "test": lambda fit, _: fit.test(f"`{fit.terms[-1]}` = 1"),
     "derive": lambda fit, _: fit.derive(f"2*`{fit.terms[-1]}`"),

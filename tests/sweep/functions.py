@@ -9,6 +9,8 @@ from sweep.kinds import Column
 from sweep.outcomes import Outcome, undefined_in
 
 import leastwise as lw
+from leastwise.fit import registry
+from leastwise.fit.showing import worked_solution
 
 # How often a verb is tried, by default and in the wide sweep. One that draws takes as long as a hundred others.
 _SHARES = {"report": (0.002, 0.03), "plot": (0.01, 0.05), "_repr_html_": (0.004, 0.01)}
@@ -21,7 +23,7 @@ def fitted(case, table):
         name: table[value.name].to_numpy() if isinstance(value, Column) else value
         for name, value in case.options.items()
     }
-    function = getattr(lw, case.kind.entry)
+    function = registry.function(case.kind.entry)
     formula = options.pop("formula", None)
     if function is lw.Accumulator:
         return function(formula, **options).update(table[:2]).merge(function(formula, **options).update(table[2:]))
@@ -65,7 +67,6 @@ def verbs(result, table, folder, random):
         "press": [()],
         "diagnostics": [({"shapiro_wilk": True},)],
         "figures": [()],
-        "steps": [()],
         "standardised": [()],
         "collinearity": [()],
         "condition_number": [(), (False,)],
@@ -169,6 +170,9 @@ def _exercise(result, case, table, folder, outcome):
         if hasattr(result, name) and is_tried(name):
             with outcome.watching(name):
                 _ask(result, name, random.choice(choices))
+    if isinstance(result, lw.Fit) and is_tried("steps"):
+        with outcome.watching("steps"):
+            worked_solution(result)
     if isinstance(result, lw.LinearFit) and is_tried("compare"):
         with outcome.watching("compare"):
             result.compare(lw.linear("y ~ 1", table))

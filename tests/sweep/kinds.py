@@ -279,6 +279,13 @@ COMMANDS = {
     "compare, other methods": Kind(
         "compare", [[{"file": "data.csv", "formula": "y ~ x"}], one_of("method", "orthogonal", "theil-sen", "wald")]
     ),
+    "compare, defaults by name": Kind(
+        "compare",
+        [
+            [{"file": "data.csv", "formula": "y ~ x"}],
+            [*one_of("method", "deming", "passing-bablok"), {"method": "york", "x-sd": 0.1, "y-sd": 0.3}],
+        ],
+    ),
     "compare": Kind(
         "compare",
         [

@@ -10,6 +10,7 @@ from sweep.kinds import COMMANDS, NOT_SWEPT
 from sweep.outcomes import require_no_faults, require_results
 
 from leastwise.cli.arguments import app
+from leastwise.fit import registry
 
 ENTRIES = sorted({kind.entry for kind in COMMANDS.values()})
 DRAWN = ("report", "plot")
@@ -33,6 +34,11 @@ def with_few_drawings(cases, name):
 
 def test_every_command_is_swept():
     assert {name for name in app if not name.startswith("-")} == set(ENTRIES)
+
+
+def test_every_registered_method_is_swept():
+    cases = [case for kind in kinds_of("compare") for case in cases_of(kind, awkward_share=0)]
+    assert {case.options.get("method") for case in cases} >= set(registry.METHODS)
 
 
 @pytest.mark.parametrize("entry", ENTRIES)

@@ -10,6 +10,7 @@ from sweep.kinds import FUNCTIONS
 from sweep.outcomes import require_no_faults, require_results
 
 import leastwise as lw
+from leastwise.fit import registry
 
 ENTRIES = sorted({kind.entry for kind in FUNCTIONS.values()})
 
@@ -21,12 +22,12 @@ def kinds_of(entry):
 def test_every_fitting_function_is_swept():
     functions = {name: one for name in lw.__all__ if inspect.isfunction(one := getattr(lw, name))}
     fitting = {name for name, one in functions.items() if "formula" in inspect.signature(one).parameters}
-    assert fitting | {"Accumulator"} == set(ENTRIES)
+    assert fitting | {"Accumulator"} == set(registry.FUNCTIONS) == set(ENTRIES)
 
 
 @pytest.mark.parametrize("entry", ENTRIES)
 def test_every_option_is_swept(entry):
-    parameters = inspect.signature(getattr(lw, entry)).parameters
+    parameters = inspect.signature(registry.function(entry)).parameters
     # `orthogonal` hands its options on to `deming`.
     assert set(parameters) - {"data", "standards", "options"} <= set(settings_by_option(kinds_of(entry)))
 

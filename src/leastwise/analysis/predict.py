@@ -10,7 +10,7 @@ from leastwise.base.advice import option_name
 from leastwise.base.errors import OptionError
 from leastwise.document.blocks import Paragraph
 from leastwise.fit.fit import Fit
-from leastwise.models.loading import load
+from leastwise.fit.loading import load
 lazy from leastwise.models.calibration.fit import quantify
 
 

@@ -14,13 +14,13 @@ from leastwise.fit.findings import sentence
 from leastwise.tables.table import Table
 from leastwise.tables.vocabulary import is_label
 lazy from leastwise.document.inversion import inversion_section
+lazy from leastwise.fit.fit import Fit
 lazy from leastwise.fit.groups.group_fits import GroupFits
-lazy from leastwise.fit.table_fit import TableFit
 
 _MOST_SHOWN = 100  # results, where all go to a file
 
 
-def add_unknowns(answers: Answers, fit: TableFit, amounts: pl.DataFrame, level: float, path: str | None) -> None:
+def add_unknowns(answers: Answers, fit: Fit, amounts: pl.DataFrame, level: float, path: str | None) -> None:
     if path is None or amounts.height <= _MOST_SHOWN:
         answers.add(inversion_section(amounts, fit.predictors[0], level, fit.predicted), unknowns=amounts)
     if path is not None:
@@ -28,7 +28,7 @@ def add_unknowns(answers: Answers, fit: TableFit, amounts: pl.DataFrame, level: 
 
 
 def add_predictions(
-    answers: Answers, fit: TableFit | GroupFits, table: Table, level: float | None = None, **options: Any
+    answers: Answers, fit: Fit | GroupFits, table: Table, level: float | None = None, **options: Any
 ) -> None:
     predictions = fit.predict(table, level, **options)
     remarks = list(remarks_on(predictions, fit, options))
@@ -47,7 +47,7 @@ def _names_the_rows(table: Table, column: str) -> bool:
     return table.names.count(column) == 1 and bool(table.length) and is_label(table.spelt(column)[0] or "")
 
 
-def remarks_on(predictions: pl.DataFrame, fit: TableFit | GroupFits, options: Mapping[str, Any]) -> Iterator[str]:
+def remarks_on(predictions: pl.DataFrame, fit: Fit | GroupFits, options: Mapping[str, Any]) -> Iterator[str]:
     """Sentences that say what the intervals are for, and why any cell is empty."""
     readings = options.get("readings", 1)
     yield say(

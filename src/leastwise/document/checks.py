@@ -7,14 +7,13 @@ import polars as pl
 from leastwise.base.language import translated
 from leastwise.base.text import listed, say
 from leastwise.document.blocks import Block, Facts, Grid, Heading, Notice, Paragraph
-from leastwise.document.numbers import near_one, number, p_value, percent
+from leastwise.document.numbers import near_one, number, p_value
 from leastwise.document.tables import anova_grid, plain_grid
 from leastwise.document.verdicts import check_name
 from leastwise.inference.checks.review import Review
 from leastwise.inference.distributions import f_critical, f_p_value
 from leastwise.inference.influence import Press
 from leastwise.inference.replicates import LackOfFit
-from leastwise.models.linear.box_cox import BoxCox
 
 
 def verdict_section(review: Review, notices: Sequence[Notice]) -> list[Block]:
@@ -28,7 +27,15 @@ def verdict_section(review: Review, notices: Sequence[Notice]) -> list[Block]:
     return [Heading(say("Can the model be trusted?")), Paragraph(summary), *notices]
 
 
+def diagnostics_title() -> str:
+    return say("Tests behind the checks")
+
+
 def diagnostics_section(table: pl.DataFrame) -> list[Block]:
+    return [Heading(diagnostics_title()), diagnostics_grid(table)]
+
+
+def diagnostics_grid(table: pl.DataFrame) -> Grid:
     header = [say("Check"), say("Test"), say("Predictor"), say("Verdict"), say("Statistic"), "df", "p"]
     rows = [
         [
@@ -42,7 +49,7 @@ def diagnostics_section(table: pl.DataFrame) -> list[Block]:
         ]
         for check, test, subject, statistic, df, p, verdict in table.iter_rows()
     ]
-    return [Heading(say("Tests behind the checks")), Grid(header, rows, labels=4)]
+    return Grid(header, rows, labels=4)
 
 
 def lack_of_fit_section(result: LackOfFit) -> list[Block]:
@@ -81,25 +88,3 @@ def influence_section(table: pl.DataFrame, press: Press) -> list[Block]:
     shown = table.select("row", "fitted", "residual", "leverage", "studentised", "cooks_distance", "dffits")
     facts = [("PRESS", number(press.press)), (say("Predicted R-squared"), near_one(press.predicted_r_squared))]
     return [Heading(say("Influence of each row")), plain_grid(shown), Facts(facts)]
-
-
-def box_cox_section(result: BoxCox) -> list[Block]:
-    power = say(
-        "{power}, {level} interval {low} to {high}",
-        power=number(result.power, 3),
-        level=percent(result.level),
-        low=number(result.conf_low, 3),
-        high=number(result.conf_high, 3),
-    )
-    advice = say("none is needed") if result.suggested == 1 else result.formula
-    return [Heading(say("Box-Cox transform")), Facts([(say("Best power"), power), (say("Transform"), advice)])]
-
-
-def selection_section(method: str, criterion: str, table: pl.DataFrame) -> list[Block]:
-    if "terms" in table.columns:
-        terms = pl.col("terms").list.join(" + ").replace("", "1")
-        table = table.head(10).with_columns(terms).drop("rss", "r_squared")
-    else:
-        table = table.with_columns(action=pl.Series([*map(translated, table["action"])]))
-    title = say("Selection ({method}) by {criterion}", method=translated(method), criterion=criterion.upper())
-    return [Heading(title), plain_grid(table)]

@@ -4,7 +4,7 @@ import hashlib
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,8 @@ from leastwise.document.blocks import Aside, Block, Facts, Figure, Grid, Heading
 from leastwise.document.tables import rounded_grid
 from leastwise.tables.origin import Origin
 from leastwise.tables.writing import PathLike, check_outputs
+lazy from leastwise.document import html, markdown, word
+lazy from leastwise.document.plotting import image
 
 _MOST_ROWS = 500
 
@@ -38,9 +40,9 @@ def language(name: str | None) -> Iterator[None]:
         yield
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Contents:
-    """`answers` are what was asked for beyond the fit itself."""
+    """What a report is made from. `answers` are what was asked for beyond the fit itself."""
 
     summary: Summary
     coefficients: pl.DataFrame
@@ -49,10 +51,10 @@ class Contents:
     verdict: Sequence[Block]
     findings: Sequence[Finding]
     notices: Sequence[Notice]  # the findings, worded
-    answers: Sequence[Block] = ()
-    checks: Sequence[Block] = ()
-    steps: Sequence[Block] = ()
-    source: list[tuple[str, str]] = field(default_factory=list)
+    answers: Sequence[Block]
+    checks: Sequence[Block]
+    steps: Sequence[Block]
+    source: Sequence[tuple[str, str]]
 
     def blocks(self) -> list[Block]:
         """The answer first, then the evidence."""
@@ -122,8 +124,6 @@ def _ending(path: PathLike, endings: Sequence[str], inputs: Sequence[PathLike | 
 
 
 def rendered_report(path: PathLike, blocks: Sequence[Block], inputs: Sequence[PathLike | None]) -> bytes:
-    from leastwise.document import html, markdown, word
-
     ending = _ending(path, ("html", "htm", "md", "docx"), inputs)
     return (
         word.as_word(blocks)
@@ -133,6 +133,4 @@ def rendered_report(path: PathLike, blocks: Sequence[Block], inputs: Sequence[Pa
 
 
 def rendered_plot(path: PathLike, figure: Figure, inputs: Sequence[PathLike | None]) -> bytes:
-    from leastwise.document.plotting import image
-
     return image(figure, _ending(path, ("png", "svg", "pdf"), inputs))

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable
 from functools import cache
-from importlib import import_module
 from typing import Any
 
 from leastwise.base.records import Finding
+from leastwise.base.text import say
 from leastwise.document import findings, reading, verdicts
 from leastwise.document.blocks import Notice
 from leastwise.document.findings import Wording
+from leastwise.document.terminal import as_text
+from leastwise.fit.groups import presentation as groups
 from leastwise.fit.plain import plain
+from leastwise.fit.registry import KINDS
 
-_COMMON = findings.WORDINGS | reading.WORDINGS | verdicts.WORDINGS
-_DECLARING = ("fit.groups", "models.curve", "models.both_errors", "models.calibration")
+_COMMON = findings.WORDINGS | reading.WORDINGS | verdicts.WORDINGS | groups.WORDINGS
 _ABOUT_DATA = ("read_", "rows_", "zero_weight", "units", "formula_assumed")
 
 
@@ -20,8 +22,8 @@ _ABOUT_DATA = ("read_", "rows_", "zero_weight", "units", "formula_assumed")
 def _wording_of(code: str) -> Wording:
     if code in _COMMON:
         return _COMMON[code]
-    for package in _DECLARING:
-        if code in (declared := import_module(f"leastwise.{package}.presentation").WORDINGS):
+    for kind in KINDS:
+        if code in (declared := kind.wordings()):
             return declared[code]
     raise KeyError(code)
 
@@ -40,5 +42,12 @@ def notices(found: Iterable[Finding]) -> list[Notice]:
     return [Notice(finding.severity, sentence(finding), is_about_data(finding)) for finding in ordered]
 
 
-def with_messages(findings: tuple[Finding, ...]) -> list[dict[str, Any]]:
+def with_messages(findings: Iterable[Finding]) -> list[dict[str, Any]]:
     return [{**plain(finding), "message": sentence(finding)} for finding in findings]
+
+
+class Findings(tuple[Finding, ...]):
+    """A tuple of findings that prints as sentences."""
+
+    def __repr__(self) -> str:
+        return as_text(notices(self)) or say("No findings.")

@@ -1,18 +1,23 @@
-"""The kinds of fit. A kind's folder is imported only when something of it is needed."""
+"""The kinds of fit. A kind's folder is imported only when something of it is needed.
+
+In that folder, `presentation.WORDINGS` words the kind's findings and `stored.CODECS` saves and opens its records.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+lazy from leastwise.document.findings import Wording
+
 
 @dataclass(frozen=True)
 class Method:
-    """What a request's `method` stands for: a public function, and which options about errors it takes."""
+    """A way to call a fitting function, which `leastwise compare --method` offers by name."""
 
     function: str
-    options: tuple[str, ...] = ()
-    presets: Mapping[str, object] = frozendict()
+    options: tuple[str, ...] = ()  # those that the user may add
+    presets: frozendict[str, object] = frozendict()
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,24 @@ class Kind:
     folder: str  # under `leastwise.models`
     functions: tuple[str, ...]  # the public ones that fit it
     saved_as: tuple[str, ...]  # the values of `kind` in its saved files
-    methods: Mapping[str, Method] = frozendict()
+    methods: frozendict[str, Method] = frozendict()
+
+    def wordings(self) -> Mapping[str, Wording]:
+        declared: Mapping[str, Wording] = import_module(f"leastwise.models.{self.folder}.presentation").WORDINGS
+        return declared
+
+    def codecs(self) -> Mapping[str, Codec[Any]]:
+        declared: Mapping[str, Codec[Any]] = import_module(f"leastwise.models.{self.folder}.stored").CODECS
+        return declared
+
+
+@dataclass(frozen=True)
+class Codec[Record]:
+    """A record to plain values and back, and what `load` makes of it."""
+
+    store: Callable[[Record], dict[str, Any]]
+    restore: Callable[[Any], Record]
+    result: Callable[[Record], object]
 
 
 _RESAMPLING = ("interval", "seed")
@@ -40,18 +62,23 @@ _LINE_METHODS = frozendict(
 )
 
 KINDS = (
-    Kind("linear", ("linear", "linear_by", "compare_lines", "Accumulator"), ("linear", "linear_groups", "accumulator")),
-    Kind("robust", ("huber",), ("huber",)),
-    Kind("curve", ("curve", "choose_curve", "curve_by"), ("curve", "linearised", "curve_groups")),
+    Kind(
+        "linear",
+        functions=("linear", "linear_by", "compare_lines", "Accumulator"),
+        saved_as=("linear", "linear_groups", "accumulator"),
+    ),
+    Kind("robust", functions=("huber",), saved_as=("huber",)),
+    Kind("curve", functions=("curve", "choose_curve", "curve_by"), saved_as=("curve", "linearised", "curve_groups")),
     Kind(
         "both_errors",
-        ("deming", "orthogonal", "geometric_mean", "york", "passing_bablok", "theil_sen", "wald_line"),
-        ("both_errors",),
-        _LINE_METHODS,
+        functions=("deming", "orthogonal", "geometric_mean", "york", "passing_bablok", "theil_sen", "wald_line"),
+        saved_as=("both_errors",),
+        methods=_LINE_METHODS,
     ),
-    Kind("calibration", ("calibrate",), ("calibration",)),
+    Kind("calibration", functions=("calibrate",), saved_as=("calibration",)),
 )
 FUNCTIONS = frozendict({name: kind for kind in KINDS for name in kind.functions})
+SAVED = frozendict({name: kind for kind in KINDS for name in kind.saved_as})
 METHODS = frozendict({name: method for kind in KINDS for name, method in kind.methods.items()})
 
 
@@ -61,3 +88,8 @@ def function(name: str) -> Callable[..., Any]:
         raise KeyError(name)
     found: Callable[..., Any] = getattr(import_module("leastwise"), name)
     return found
+
+
+def codec(name: str) -> Codec[Any]:
+    """The codec of the records that are saved under this name, which must be one of `SAVED`."""
+    return SAVED[name].codecs()[name]

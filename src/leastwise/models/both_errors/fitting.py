@@ -8,6 +8,8 @@ from typing import Any
 from leastwise.base.errors import FormulaError, OptionError
 from leastwise.base.names import find_column, one_of
 from leastwise.base.records import note, warning
+from leastwise.fit.model import described
+from leastwise.formula.design import INTERCEPT
 from leastwise.formula.tree import is_call, quote
 from leastwise.frame.arguments import Data, FormulaOrData, PerRow, RowArguments, RowNumbers, Values
 from leastwise.frame.building import numeric_frame
@@ -20,10 +22,10 @@ from leastwise.models.both_errors.fit import LineFit
 from leastwise.models.both_errors.grouping import fit_grouping
 from leastwise.models.both_errors.line import Line, Pairs
 from leastwise.models.both_errors.ranks import fit_ranks
+from leastwise.models.both_errors.record import LineModel, PairedRows
 from leastwise.models.both_errors.replicates import averaged, has_replicates
 from leastwise.models.both_errors.summary import completed
 from leastwise.models.both_errors.york import fit_york
-from leastwise.solve.least_squares import undo_response
 
 
 def _frame_of(source: Source, arguments: RowArguments) -> tuple[str, ModelFrame]:
@@ -41,8 +43,9 @@ def _fit_frame(
 ) -> LineFit:
     pairs = Pairs(frame)
     line = completed(method(pairs), pairs, level)
-    context = (frame.options, level, undo_response(frame), (*frame.findings, *line.findings))
-    return LineFit(text, line, frame.variables, pairs.ranges, *context)._with(_pairs=pairs, _path=path)
+    terms = (INTERCEPT, frame.predictor_variables[0].label)
+    description = described(frame, text, terms, level, line.findings)
+    return LineFit(LineModel(description, line, pairs.ranges, PairedRows(pairs)), path)
 
 
 def _fit(source: Source, arguments: RowArguments, level: float, method: Callable[[Pairs], Line]) -> LineFit:

@@ -10,17 +10,23 @@ import numpy as np
 from leastwise.base.arrays import Floats, Ints
 from leastwise.base.errors import DataError
 from leastwise.base.records import Finding
+from leastwise.fit.statistics import SomeStatistics
 from leastwise.frame.model_frame import ModelFrame
-from leastwise.inference.statistics import Statistics
 from leastwise.solve.magnitudes import require_slope, require_spreads
 
 RESAMPLES = 999
 
 
 @dataclass(frozen=True, kw_only=True)
-class LineStatistics(Statistics):
+class LineStatistics(SomeStatistics):
     """`sigma` is the scatter of y about the line. What a method does not give is NaN."""
 
+    rss: float = nan
+    sigma: float = nan
+    r_squared: float = nan
+    r: float = nan
+    chi2: float = nan  # these two test York's line against the stated uncertainties
+    chi2_p_value: float = nan
     slope_y_on_x: float = nan  # the slope lies between these two, whatever the ratio of the variances
     slope_x_on_y: float = nan
     x_to_y_variance: float = nan

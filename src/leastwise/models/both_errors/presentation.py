@@ -15,10 +15,10 @@ from leastwise.document.equations import Part, written
 from leastwise.document.findings import by_code, row_count
 from leastwise.document.numbers import near_one, number, p_equals, p_value, percent, resolved
 from leastwise.document.tables import coefficient_grid, limit_names
+from leastwise.fit.presentation import as_operand
 from leastwise.formula.design import Variable
 from leastwise.models.both_errors.agreement import BlandAltman
 from leastwise.models.both_errors.line import Line, LineStatistics
-from leastwise.models.curve.presentation import as_operand
 
 
 def method_name(line: Line) -> str:

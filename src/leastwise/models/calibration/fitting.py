@@ -1,12 +1,14 @@
 """Fitting standards, with the weights that suit them."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from leastwise.base.arrays import Floats
 from leastwise.base.errors import DataError, OptionError
-from leastwise.base.records import Finding, warning
+from leastwise.base.records import warning
+from leastwise.fit.rows import MeasuredRows
 from leastwise.frame.arguments import Data, FormulaOrData, PerRow, RowArguments, RowNumbers, Values
 from leastwise.frame.building import reweighted
 from leastwise.frame.inputs import open_source
@@ -14,7 +16,8 @@ from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import Weighting
 from leastwise.frame.specification import specify
 from leastwise.inference.distributions import check_level
-from leastwise.models.calibration.fit import Calibration, checked_settings
+from leastwise.models.calibration.fit import Calibration
+from leastwise.models.calibration.record import CalibrationModel, Candidate, ReadBack, checked_settings
 from leastwise.models.calibration.weighting import (
     by_power,
     by_replicates,
@@ -74,25 +77,25 @@ def calibrate(
     given = specification.options.weighting
     start, drawn = fit_table(source.table, specification, level)
 
-    def fitted(weighting: Weighting | None) -> Calibration:
-        model = start
-        rows = drawn
-        if weighting is not None:
-            rows = measure_frame(reweighted(drawn.frame, source.table, weighting), drawn.basis.layout)
-            model = fit_rows(rows, level)
-        return Calibration(model, rows, source.table.path)._with(**settings)
+    def weighted(weighting: Weighting | None) -> _Trial:
+        if weighting is None:
+            return first
+        rows = measure_frame(reweighted(drawn.frame, source.table, weighting), drawn.basis.layout)
+        return _trial(CalibrationModel(fit_rows(rows, level), MeasuredRows(rows), settings=settings), rows.frame)
 
-    first = fitted(None)
-    if first._model.sums.rank < len(first.terms) or not first.statistics.r_squared > 1e-20:
+    as_given = CalibrationModel(start, MeasuredRows(drawn), settings=settings)
+    if start.sums.rank < len(start.design.labels) or not as_given.statistics.r_squared > 1e-20:
         raise DataError("This is no calibration: the standards must differ, and their signal with them.")
-    known, signal, _, _ = first._read_back(drawn.frame)
-    fits = {"none" if given is None else given.text: first}
+    first = _trial(as_given, drawn.frame)
+    known = first.read_back.known
+    signal = first.read_back.reading
+    trials = {"none" if given is None else given.text: first}
     for power, name in enumerate(("1/x", "1/x^2"), 1):
         if rule == name or (rule == "auto" and sd is None and known.min() >= 0):
-            fits[name] = fitted(by_power(column, known, power))
+            trials[name] = weighted(by_power(column, known, power))
     if rule == "replicates" or (rule == "auto" and sd is None and can_weigh_by_replicates(known, signal)):
-        fits["replicates"] = fitted(by_replicates(column, known, signal))
-    return _chosen(fits, rule == "auto", len(np.unique(known)))
+        trials["replicates"] = weighted(by_replicates(column, known, signal))
+    return Calibration(_chosen(trials, rule == "auto", len(np.unique(known))), source.table.path)
 
 
 def _rule(weights: PerRow | None, column: str) -> str | None:
@@ -105,37 +108,45 @@ def _rule(weights: PerRow | None, column: str) -> str | None:
     return rule.replace(f"1/{column.replace(' ', '')}", "1/x") if rule.startswith("1/") else rule
 
 
-def _frame_of(fit: Calibration) -> ModelFrame:
-    """The rows that were fitted a moment ago, and so need no verifying."""
-    assert fit._rows
-    return fit._rows.frame
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """The calibration with one weighting."""
+
+    model: CalibrationModel
+    frame: ModelFrame
+    read_back: ReadBack
+    misses: Floats  # each standard's error in percent: 0 for a blank, and infinite if it cannot be read back
 
 
-def _chosen(fits: dict[str, Calibration], is_automatic: bool, levels: int) -> Calibration:
-    read_back = [fit._read_back(_frame_of(fit)) for fit in fits.values()]
-    names = list(fits)
-    misses = [np.where(known == 0, 0.0, np.nan_to_num(np.abs(errors), nan=np.inf)) for known, _, _, errors in read_back]
-    worst = [one.max() for one in misses]
-    scores = np.array(
-        [restricted_likelihood(fit._model) - (levels - 1) * (name == "replicates") for name, fit in fits.items()]
+def _trial(model: CalibrationModel, frame: ModelFrame) -> _Trial:
+    back = model.read_back(frame)
+    misses = np.where(back.known == 0, 0.0, np.nan_to_num(np.abs(back.percent_error), nan=np.inf))
+    return _Trial(model, frame, back, misses)
+
+
+def _chosen(trials: dict[str, _Trial], is_automatic: bool, levels: int) -> CalibrationModel:
+    """The model of the best trial, or of the last if the weights were asked for, with what was found of them all."""
+    names = list(trials)
+    worst = np.array([trial.misses.max() for trial in trials.values()])
+    scores = np.array([restricted_likelihood(trial.model.predictor) for trial in trials.values()])
+    if "replicates" in trials:
+        scores[names.index("replicates")] -= levels - 1  # a further variance is estimated at each level but one
+    scores -= scores[0]
+    tolerance = trials[names[0]].model.settings.tolerance
+    best = choose(scores, worst, tolerance) if is_automatic else len(names) - 1
+    trial = trials[names[best]]
+    linear = trial.model.predictor
+    findings = list(linear.findings)
+    if len(failed := np.flatnonzero(trial.misses > tolerance)):
+        named = trial.frame.named(failed)
+        findings.append(warning("out_of_tolerance", **named, worst=float(worst[best]), tolerance=tolerance))
+    p_value = trial.model.statistics.f_p_value
+    if p_value > 1 - linear.level:
+        findings.append(warning("flat_calibration", p_value=p_value))
+    candidates = tuple(
+        Candidate(name, float(scores[index]), float(worst[index]), index == best) for index, name in enumerate(names)
     )
-    scores = scores - scores[0]
-    best = len(fits) - 1
-    if is_automatic:
-        best = choose(scores, np.array(worst), fits[names[0]].tolerance)
-    fit = fits[names[best]]
-    findings = list[Finding]()
-    if len(failed := np.flatnonzero(misses[best] > fit.tolerance)):
-        findings.append(
-            warning(
-                "out_of_tolerance", **_frame_of(fit).named(failed), worst=float(worst[best]), tolerance=fit.tolerance
-            )
-        )
-    if fit.statistics.f_p_value > 1 - fit.level:
-        findings.append(warning("flat_calibration", p_value=fit.statistics.f_p_value))
-    rows = [[name, float(scores[index]), float(worst[index]), index == best] for index, name in enumerate(names)]
-    model = replace(fit._model, findings=(*fit.findings, *findings))
-    return fit._with(_model=model, findings=model.findings, _candidates=rows)
+    return replace(trial.model, predictor=replace(linear, findings=tuple(findings)), candidates=candidates)
 
 
 def standard_addition(fit: LinearFit, level: float | None = None, interval: str = "fieller") -> pl.DataFrame:
@@ -144,7 +155,7 @@ def standard_addition(fit: LinearFit, level: float | None = None, interval: str 
     >>> standard_addition(linear(x=[0, 1, 2, 3], y=[2.0, 3.1, 3.9, 5.0]))["estimate"].round(2).item()
     2.07
     """
-    if not isinstance(fit, LinearFit) or not fit._model.is_line:
+    if not isinstance(fit, LinearFit) or not fit._model.predictor.is_line:
         raise OptionError("Standard addition takes a straight line, of the signal against the amount added.")
     table = LinearFit.invert(fit, 0.0, level, interval=interval, variance="none", weights=None)
     status = pl.col("status").replace("extrapolated", "ok")

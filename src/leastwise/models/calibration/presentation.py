@@ -9,16 +9,14 @@ from leastwise.base.language import translated
 from leastwise.base.records import Details
 from leastwise.base.text import say
 from leastwise.document.blocks import Block, Facts, Grid, Heading, Paragraph, Summary
-from leastwise.document.equations import linear_equation
 from leastwise.document.findings import by_code, rows_named
-from leastwise.document.inversion import control_section as control_section
-from leastwise.document.inversion import inversion_section as inversion_section
 from leastwise.document.inversion import status_name
 from leastwise.document.numbers import UNDEFINED, near_one, number, p_equals, with_uncertainty
 from leastwise.document.tables import coefficient_grid, limit_names
+from leastwise.fit.linear_equation import linear_equation
+from leastwise.fit.presentation import rows_and_weights
 from leastwise.inference.statistics import Statistics
 from leastwise.models.calibration.limits import Limits
-from leastwise.models.linear.presentation import rows_and_weights
 from leastwise.solve.linear_model import LinearModel
 
 _MOST_STANDARDS = 60
@@ -75,7 +73,7 @@ def calibration_summary(
     return Summary(
         say("Calibration: {formula}", formula=model.design.formula),
         rows_and_weights(statistics.n, model.options.weighting),
-        linear_equation(model, None),
+        linear_equation(model, model.sums),
         coefficient_grid(coefficients, model.spread.df, model.level),
         [*blocks, *_limits_section(limits)],
     )

@@ -10,6 +10,7 @@ from leastwise.base.errors import DataError, FormulaError, OptionError
 from leastwise.base.names import one_of
 from leastwise.base.text import listed, quoted, say
 from leastwise.fit.findings import sentence
+from leastwise.fit.rows import HeldRows
 from leastwise.formula.curve_formula import CurveFormula, parse_curve
 from leastwise.frame.arguments import Data, FormulaOrData, PerRow, RowArguments, RowNumbers, Values
 from leastwise.frame.building import numeric_frame
@@ -21,12 +22,12 @@ from leastwise.inference.sandwiches import Request, estimate, parse_request
 from leastwise.models.curve.catalogue import CATALOGUE, Shape, find_shape
 from leastwise.models.curve.constraints import Constraints
 from leastwise.models.curve.estimation import Setting, fit_curve
-from leastwise.models.curve.fit import CurveFit
-from leastwise.models.curve.linearised_fit import LinearisedFit
+from leastwise.models.curve.fit import CurveFit, LinearisedFit
 from leastwise.models.curve.model import CurveModel, curve_geometry
 from leastwise.models.curve.optimum import Task
 from leastwise.models.curve.ranking import rank_shapes, ranking_table
 from leastwise.models.curve.ranking_result import Ranking
+from leastwise.models.curve.record import FittedCurve, StraightenedCurve
 from leastwise.models.curve.straightened import straighten
 from leastwise.solve.nonlinear.expression import curve_of
 from leastwise.tables.table import Table
@@ -75,7 +76,7 @@ class CurveEstimator:
             raise OptionError("Straightening takes a shape, and no start values, constraints or covariance.")
 
     def straightened(self, setting: Setting, shape: Shape) -> LinearisedFit:
-        return LinearisedFit.of(straighten(setting, shape), setting.frame, self.path)
+        return LinearisedFit(StraightenedCurve.of(straighten(setting, shape), setting.frame), self.path)
 
     def fit(self, frame: ModelFrame) -> CurveFit:
         setting = self.setting(frame)
@@ -90,7 +91,7 @@ class CurveEstimator:
         return self.fit_of(model, frame)
 
     def fit_of(self, curve: CurveModel, frame: ModelFrame) -> CurveFit:
-        return CurveFit(curve, frame, self.path)
+        return CurveFit(FittedCurve(curve, HeldRows(frame)), self.path)
 
 
 CurveJob = CurveEstimator
@@ -237,8 +238,8 @@ def choose_curve(
         else:
             task = setting.task_for(shape)
             model = fit_curve(setting, task if thorough else replace(task, steps=_RANKING_STEPS), thorough)
-            fits[shape.name] = CurveFit(model, setting.frame, estimator.path)
-        return fits[shape.name]._model
+            fits[shape.name] = estimator.fit_of(model, setting.frame)
+        return fits[shape.name]._model.curve
 
     entries, findings = rank_shapes(setting, field, fit)
     reasons = [entry.cause if isinstance(entry.cause, str | None) else sentence(entry.cause) for entry in entries]
@@ -249,4 +250,4 @@ def choose_curve(
         ]
         raise DataError("No curve can be fitted. {reasons}", reasons=listed(parts, most=5))
     ranked = {entry.shape.name: fits[entry.shape.name] for entry in entries if entry.model}
-    return Ranking(ranking_table(setting, entries, reasons), ranked, findings)
+    return Ranking(ranking_table(setting, entries, reasons), frozendict(ranked), tuple(findings))

@@ -15,18 +15,13 @@ from leastwise.document.blocks import Block, Equation, Facts, Grid, Heading, Sum
 from leastwise.document.findings import by_code, row_count
 from leastwise.document.numbers import UNDEFINED, digits_for, near_one, number, p_value
 from leastwise.document.tables import coefficient_grid
+from leastwise.fit.presentation import as_operand, error_facts, rows_and_weights
+from leastwise.fit.statistics import SomeStatistics
 from leastwise.formula.calculus import substitute
-from leastwise.formula.design import Variable
-from leastwise.formula.tree import Number, names, render
-from leastwise.inference.statistics import Statistics
+from leastwise.formula.tree import Number, render
 from leastwise.models.curve.model import CurveModel
-from leastwise.models.linear.presentation import error_facts, rows_and_weights
 
 _MOST_RANKED = 8
-
-
-def as_operand(variable: Variable) -> str:
-    return variable.label if variable.label in names(variable.node) else render(variable.node, binding=10)
 
 
 def curve_equation(model: CurveModel, filled: bool) -> str:
@@ -56,7 +51,7 @@ def _parameter_grid(model: CurveModel, coefficients: pl.DataFrame) -> Grid:
     return Grid([say("Parameter"), *grid.header[1:]], rows)
 
 
-def curve_summary(model: CurveModel, coefficients: pl.DataFrame, statistics: Statistics) -> Summary:
+def curve_summary(model: CurveModel, coefficients: pl.DataFrame, statistics: SomeStatistics) -> Summary:
     name = say("{formula}, as {shape}", formula=model.formula, shape=model.shape) if model.shape else model.formula
     facts = [(say("R-squared"), near_one(statistics.r_squared))]
     facts += error_facts(statistics, model.sums.known_sd, model.options.weighting is not None)
@@ -69,7 +64,9 @@ def curve_summary(model: CurveModel, coefficients: pl.DataFrame, statistics: Sta
     return Summary(title, rows, _equation(model), _parameter_grid(model, coefficients), [Facts(facts)])
 
 
-def linearised_summary(model: CurveModel, coefficients: pl.DataFrame, statistics: Statistics, line: Summary) -> Summary:
+def linearised_summary(
+    model: CurveModel, coefficients: pl.DataFrame, statistics: SomeStatistics, line: Summary
+) -> Summary:
     facts = [
         (say("R-squared on the original scale"), near_one(statistics.r_squared)),
         (say("Residual std. deviation there"), number(statistics.sigma)),

@@ -1,25 +1,28 @@
 """The result of choosing among curves, and the list of those on offer."""
 
-from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from types import MappingProxyType
 from typing import Any
 
 import polars as pl
 
 from leastwise.base.records import Finding
 from leastwise.document.blocks import Block, Figure
-from leastwise.document.figures import with_rivals
 from leastwise.document.report import language, rendered_report
 from leastwise.document.terminal import as_text
-from leastwise.fit.findings import notices
-from leastwise.fit.fit import Findings, Immutable
+from leastwise.fit.findings import Findings, notices
+from leastwise.fit.immutable import Immutable
+from leastwise.fit.showing import data_path, main_figure, report_contents, summary_of, verdict_of
 from leastwise.models.curve.catalogue import CATALOGUE
-from leastwise.models.curve.fit import CurveFit
+from leastwise.models.curve.figures import with_rivals
+from leastwise.models.curve.fit import CurveFit, LinearisedFit
 from leastwise.models.curve.presentation import ranking_section, shape_name
 from leastwise.tables.writing import PathLike, write_bytes
+lazy from leastwise.document.html import as_fragment
+lazy from leastwise.document.plotting import plot
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Ranking(Immutable):
     """`table` has a row for each shape, best first; one that is left out has a `status` and a `reason`.
 
@@ -30,59 +33,51 @@ class Ranking(Immutable):
     'exponential_offset'
     """
 
-    best: CurveFit
     _table: pl.DataFrame
-    _fits: dict[str, CurveFit]
+    fits: frozendict[str, CurveFit]
     doubts: tuple[Finding, ...]
 
-    def __init__(self, table: pl.DataFrame, fits: dict[str, CurveFit], doubts: Sequence[Finding]) -> None:
-        vars(self).update(_table=table, _fits=fits, doubts=tuple(doubts), best=next(iter(fits.values())))
+    @property
+    def best(self) -> CurveFit:
+        return next(iter(self.fits.values()))
 
     @property
     def table(self) -> pl.DataFrame:
         return self._table.clone()
-
-    @property
-    def fits(self) -> Mapping[str, CurveFit]:
-        return MappingProxyType(self._fits)
 
     @cached_property
     def findings(self) -> Findings:
         """What casts doubt on the ranking: close rivals, too few rows, or scatter that is not constant."""
         return Findings((*self.doubts, *(one for one in self.best.check() if one.code == "unequal_variance")))
 
-    def document(self) -> list[Block]:
-        textbook = {shape: fit.equation for shape, fit in self._fits.items() if fit.kind == "linearised"}
-        return [*ranking_section(self.best.formula, self._table, textbook), *notices(self.doubts)]
-
-    def figure(self) -> Figure:
-        leaders = self._table.filter(status="ok")["shape"][:4]
-        return with_rivals(
-            self.best._main_figure(self.best._own_frame()),
-            {shape_name(name): self._fits[name]._response() for name in leaders},
-        )
-
     def plot(self, ax: Any = None, lang: str | None = None) -> Any:
         """A matplotlib figure of the leading curves."""
-        from leastwise.document.plotting import plot
-
         with language(lang):
-            return plot(self.figure(), ax)
+            return plot(ranking_figure(self), ax)
 
     def report(self, path: PathLike, lang: str | None = None, *, steps: bool = False) -> None:
         """The report of the best fit, with the ranking."""
         with language(lang):
-            contents = self.best.contents(steps)
-            contents.answers = [*self.document(), self.figure()]
-            write_bytes(path, rendered_report(path, contents.blocks(), [self.best._path]))
+            contents = report_contents(self.best, steps, answers=[*ranking_blocks(self), ranking_figure(self)])
+            write_bytes(path, rendered_report(path, contents.blocks(), [data_path(self.best)]))
 
     def _repr_html_(self) -> str:
-        from leastwise.document.html import as_fragment
-
-        return as_fragment([*self.document(), self.figure()])
+        return as_fragment([*ranking_blocks(self), ranking_figure(self)])
 
     def __repr__(self) -> str:
-        return as_text([*self.document(), *self.best.document(), *self.best.verdict()[0]])
+        return as_text([*ranking_blocks(self), *summary_of(self.best), *verdict_of(self.best).blocks])
+
+
+def ranking_blocks(ranking: Ranking) -> list[Block]:
+    textbook = {shape: fit.equation for shape, fit in ranking.fits.items() if isinstance(fit, LinearisedFit)}
+    return [*ranking_section(ranking.best.formula, ranking.table, textbook), *notices(ranking.doubts)]
+
+
+def ranking_figure(ranking: Ranking) -> Figure:
+    """The data, with the four leading curves."""
+    leaders = ranking.table.filter(status="ok")["shape"][:4]
+    rivals = {shape_name(name): ranking.fits[name]._model.as_function() for name in leaders}
+    return with_rivals(main_figure(ranking.best), rivals)
 
 
 def shapes() -> pl.DataFrame:
@@ -96,11 +91,3 @@ def shapes() -> pl.DataFrame:
         for shape in CATALOGUE.values()
     ]
     return pl.DataFrame(rows, ["shape", "equation", "domain", "straight_form"], orient="row")
-
-
-def ranking_blocks(ranking: Ranking) -> list[Block]:
-    return ranking.document()
-
-
-def ranking_figure(ranking: Ranking) -> Figure:
-    return ranking.figure()

@@ -5,20 +5,15 @@ from functools import partial
 from numbers import Real
 from typing import Any, Self
 
-import numpy as np
-
 from leastwise.base.errors import DataError, OptionError
-from leastwise.fit.saving import stored
+from leastwise.fit import registry
 from leastwise.fit.saving.model_file import write_model
-from leastwise.fit.saving.stored_linear import restore_digest, store_digest
-from leastwise.formula.binding import typed_origin
-from leastwise.formula.terms import parse_formula
 from leastwise.formula.tree import Name, names
 from leastwise.frame.arguments import Data, RowArguments
 from leastwise.frame.inputs import Source
 from leastwise.frame.specification import Specification
 from leastwise.inference.distributions import check_level
-from leastwise.models.linear.fit import LinearFit
+from leastwise.models.linear.fit import LinearFit, linear_fit
 from leastwise.scale.aggregate import Aggregate, aggregate_of, closed, merged, timed_as
 from leastwise.scale.opening import specify_batches
 from leastwise.scale.passes import Passes
@@ -128,51 +123,12 @@ class Accumulator:
         """It holds no rows, so its checks and per-row methods need `data=`."""
         if self._specification is None:
             raise DataError("The data have no rows.")
-        return LinearFit(fit_sufficient(closed(self._specification, self._aggregate)[0], self.level), None)
+        return linear_fit(fit_sufficient(closed(self._specification, self._aggregate)[0], self.level))
 
     def save(self, path: PathLike) -> None:
         """For `leastwise.load`, after which it takes more rows."""
-        specification = self._specification
-        aggregate = self._aggregate
-        model = {
-            "formula": self.formula,
-            "asked": {name: getattr(self._arguments, name) for name in ("weights", "sd", "where")},
-            "level": self.level,
-            "plan": specification
-            and {
-                "headers": self._headers,
-                "options": stored.store_options(specification.options),
-                "categories": sorted(specification.categories or ()),
-            },
-            "length": aggregate.length,
-            "findings": stored.store_findings(aggregate.findings),
-            "digest": aggregate.sufficient and store_digest(aggregate.sufficient, self.level),
-            "centres": stored.store(aggregate.centres),
-            "orders": aggregate.orders,
-        }
+        model = registry.codec(self.kind).store(self)
         write_model(path, self.kind, {"formula": self.formula, "rows": self.rows}, model, self._inputs)
-
-    @classmethod
-    def restored(cls, saved: Any) -> Self:
-        new = cls(saved["formula"], level=saved["level"], **saved["asked"])
-        if specification := saved["plan"]:
-            new._headers = headers, implicit = specification["headers"]
-            options = stored.restore_options(specification["options"])
-            categories = frozenset(specification["categories"])
-            formula = parse_formula(new.formula, tuple(headers), (*implicit, *names(*options.weight_nodes)), categories)
-            new._specification = Specification(formula, options, categories=categories)
-        sufficient = saved["digest"] and restore_digest(saved["digest"])[0]
-        if sufficient and new._specification:  # a typed origin keeps the offset from UTC that the first batch gave it
-            timed = timed_as(new._specification, sufficient).completed
-            new._specification = replace(
-                new._specification, completed={node: timed[node] for node in timed if typed_origin(node)}
-            )
-        centres = stored.floats(saved["centres"], sufficient.basis.rescale.shape[1]) if sufficient else np.zeros(0)
-        orders = tuple(tuple(map(str, order)) for order in saved["orders"])
-        new._aggregate = Aggregate(
-            int(saved["length"]), stored.restore_findings(saved["findings"]), sufficient, centres, orders
-        )
-        return new
 
     def __repr__(self) -> str:
         return f"Accumulator({self.formula!r}, rows={self.rows})"

@@ -1,14 +1,16 @@
 """Fitting linear models."""
 
+from leastwise.fit.rows import StreamedRows
 from leastwise.frame.arguments import Data, FormulaOrData, PerRow, RowArguments, RowNumbers, Values
 from leastwise.frame.inputs import open_source
 from leastwise.frame.specification import specify
 from leastwise.inference.distributions import check_level
 from leastwise.inference.sandwiches import parse_request, with_covariance
-from leastwise.models.linear.fit import LinearFit
-from leastwise.models.linear.streamed_fit import StreamedFit
+from leastwise.models.linear.fit import LinearFit, linear_fit
+from leastwise.models.linear.record import LeastSquaresModel
 from leastwise.scale.opening import open_stream
-from leastwise.solve.least_squares import fit_table
+from leastwise.scale.stream import StreamPieces
+from leastwise.solve.least_squares import fit_sufficient, fit_table
 
 
 def linear(
@@ -55,9 +57,12 @@ def linear(
     table = source.table
     arguments = RowArguments(weights, sd, where, exclude, cluster)
     if streamed := open_stream(source, arguments, intercept):
-        request = parse_request(covariance, lags, streamed[0].sufficient.options)
-        return StreamedFit.of(streamed[0], request, level, table.path, table.is_remote)
+        stream, _ = streamed
+        request = parse_request(covariance, lags, stream.sufficient.options)
+        model = fit_sufficient(stream.sufficient, level, stream.remeasure)
+        model = with_covariance(model, StreamPieces(stream, model), request)
+        return LinearFit(LeastSquaresModel(model, StreamedRows(stream, model, table.is_remote)), table.path)
     specification = specify(source, arguments, intercept)
     request = parse_request(covariance, lags, specification.options)
     model, rows = fit_table(table, specification, level)
-    return LinearFit(with_covariance(model, rows.frame, request), rows, table.path)
+    return linear_fit(with_covariance(model, rows.frame, request), rows, table.path)

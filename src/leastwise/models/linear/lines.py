@@ -5,17 +5,15 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from leastwise.base.names import find_column
-from leastwise.base.text import say
-from leastwise.document.blocks import Block, Heading
-from leastwise.document.tables import anova_grid
 from leastwise.document.terminal import as_text
 from leastwise.frame.arguments import Data, PerRow, RowArguments, RowNumbers
 from leastwise.frame.inputs import Source, open_source
 from leastwise.frame.specification import specify
 from leastwise.inference.distributions import check_level
 from leastwise.inference.sandwiches import parse_request, with_covariance
-from leastwise.models.linear.fit import LinearFit
+from leastwise.models.linear.fit import LinearFit, linear_fit
 from leastwise.models.linear.nested import by_groups, sharing_table
+from leastwise.models.linear.presentation import shared_lines_section
 from leastwise.solve.least_squares import fit_table
 from leastwise.solve.rows import problem_of
 
@@ -34,12 +32,8 @@ class LineComparison:
     table: pl.DataFrame
     fit: LinearFit
 
-    def document(self) -> list[Block]:
-        title = say("Do the groups of {name} share a line? A small p says no.", name=self.by)
-        return [Heading(title), anova_grid(self.table, self.fit.level)]
-
     def __repr__(self) -> str:
-        return f"{self.fit}\n\n{as_text(self.document())}"
+        return f"{self.fit}\n\n{as_text(shared_lines_section(self.by, self.table, self.fit.level))}"
 
 
 def compare_lines(
@@ -74,4 +68,4 @@ def compare_lines(
         model, rows = fit_table(source.table, replace(specification, formula=coding), level)
         fits.append((with_covariance(model, rows.frame, request), rows))
     tests = sharing_table(fits[0][0], problem_of(*fits[0]), specification.formula)
-    return LineComparison(column, tests, LinearFit(*fits[1], table.path))
+    return LineComparison(column, tests, linear_fit(*fits[1], table.path))

@@ -69,7 +69,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         weights = None if sample_weight is None else _weights(sample_weight, len(response))
         options: dict[str, Any] = {"weights": weights, "covariance": self.covariance, "intercept": self.fit_intercept}
         self.fit_ = linear(f"{name} ~ {self.terms or '.'}", {**columns, name: response}, **options)
-        self.intercept_ = float(self.fit_.estimates[0]) if self.fit_._model.design.intercept else 0.0
+        self.intercept_ = float(self.fit_.estimates[0]) if self.fit_._model.predictor.design.intercept else 0.0
         return self
 
     @property
@@ -79,7 +79,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         There is none if a term is a transform, a category or an interaction; `fit_.coefficients` has those.
         """
         check_is_fitted(self)
-        design = self.fit_._model.design
+        design = self.fit_._model.predictor.design
         slopes = dict.fromkeys(self._feature_names(), 0.0)
         for column, estimate in zip(design.columns, np.nan_to_num(self.fit_.estimates), strict=True):
             match [(design.variables[index], power) for index, power in column.monomial]:
@@ -99,7 +99,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Floats:
         check_is_fitted(self)
         columns = self._columns(X, reset=False)
-        model = self.fit_._model
+        model = self.fit_._model.predictor
         values = list(columns.values())
         frame = predictor_frame(Frame(list(columns), len(values[0]), values.__getitem__), model.design.variables)
         if frame.keep is not None:

@@ -15,8 +15,6 @@ from leastwise.document.numbers import number
 from leastwise.inference.distributions import f_critical, ratio
 from leastwise.inference.replicates import LackOfFit
 from leastwise.inference.statistics import Statistics
-from leastwise.models.curve.catalogue import Shape
-from leastwise.models.curve.straightened import is_logged
 from leastwise.solve.centred import Centred
 from leastwise.solve.sums import Sums
 
@@ -24,12 +22,12 @@ _LEVELS = (0.1, 0.05, 0.01)
 MOST_ROWS = 40
 
 
-def _n(value: float) -> str:
+def worked_number(value: float) -> str:
     return number(float(value), 7)
 
 
 def _factor(value: float) -> str:
-    return f"({_n(value)})" if value < 0 else _n(value)
+    return f"({worked_number(value)})" if value < 0 else worked_number(value)
 
 
 def grade(f: float, df: int, df_error: float) -> str:
@@ -61,8 +59,8 @@ def sums_table(x: Floats, y: Floats) -> Iterator[Block]:
         with np.errstate(over="ignore", invalid="ignore"):  # the fit has a note that squares are out of range
             columns = np.array([x, y, x * x, x * y, y * y], np.float64)
             totals = columns.sum(axis=1)
-        rows = [[str(index), *map(_n, row)] for index, row in enumerate(columns.T, 1)]
-        yield Grid(["i", "x", "y", "x^2", "xy", "y^2"], [*rows, [say("Sum"), *map(_n, totals)]])
+        rows = [[str(index), *map(worked_number, row)] for index, row in enumerate(columns.T, 1)]
+        yield Grid(["i", "x", "y", "x^2", "xy", "y^2"], [*rows, [say("Sum"), *map(worked_number, totals)]])
 
 
 def linear_steps(
@@ -91,31 +89,32 @@ def linear_steps(
     yield Paragraph(say(template, meanings=meanings, n=figures.n))
     yield from table
     facts = [
-        (say("Mean of {name}", name=name), _n(mean))
+        (say("Mean of {name}", name=name), worked_number(mean))
         for name, mean in zip([*names, "y"], [*centred.means, centred.y_mean], strict=True)
     ]
     if is_line:
         facts += [
-            ("l_xx = Σx^2 - (Σx)^2/n", _n(centred.sxx.item())),
-            ("l_xy = Σxy - (Σx)(Σy)/n", _n(centred.sxy.item())),
+            ("l_xx = Σx^2 - (Σx)^2/n", worked_number(centred.sxx.item())),
+            ("l_xy = Σxy - (Σx)(Σy)/n", worked_number(centred.sxy.item())),
         ]
-    yield Facts([*facts, ("l_yy = Σy^2 - (Σy)^2/n", _n(centred.syy))])
+    yield Facts([*facts, ("l_yy = Σy^2 - (Σy)^2/n", worked_number(centred.syy))])
     if has_intercept and count:
         yield Heading(say("Worked solution: the normal equations"))
-        left = [" ".join(signed_parts(list(zip(map(_n, row), slopes, strict=True)))) for row in centred.sxx]
+        left = [" ".join(signed_parts(list(zip(map(worked_number, row), slopes, strict=True)))) for row in centred.sxx]
         lines = [
-            (f"({index + 1})", f"{text} = {_n(right)}")
+            (f"({index + 1})", f"{text} = {worked_number(right)}")
             for index, (text, right) in enumerate(zip(left, centred.sxy, strict=True))
         ]
         lines += [
-            ("b = l_xy/l_xx" if is_line else name, _n(value)) for name, value in zip(slopes, estimates[1:], strict=True)
+            ("b = l_xy/l_xx" if is_line else name, worked_number(value))
+            for name, value in zip(slopes, estimates[1:], strict=True)
         ]
         taken = "".join(
             f" - {_factor(b)} × {_factor(mean)}"
             for b, mean in zip(estimates[1:], centred.means, strict=True)
             if not isnan(b)
         )
-        yield Facts([*lines, ("b0", f"{_n(centred.y_mean)}{taken} = {_n(estimates[0])}")])
+        yield Facts([*lines, ("b0", f"{worked_number(centred.y_mean)}{taken} = {worked_number(estimates[0])}")])
     yield Heading(say("Worked solution: analysis of variance"))
     df = figures.df_residual
     f = float(ratio(sums.explained * df, sums.residual * figures.df_model))
@@ -145,7 +144,9 @@ def replicate_steps(result: LackOfFit, readings: pl.DataFrame) -> Iterator[Block
         groups = readings.group_by(keys, maintain_order=True).agg(
             pl.col(y).len().alias("<n>"), pl.col(y).mean(), pl.col(fit).first()
         )
-        rows = [[str(cell) if isinstance(cell, str) else _n(cell) for cell in row] for row in groups.iter_rows()]
+        rows = [
+            [str(cell) if isinstance(cell, str) else worked_number(cell) for cell in row] for row in groups.iter_rows()
+        ]
         yield Grid([*keys, "m", say("Mean of {name}", name="y"), say("Fit")], rows, 0)
     (_, df, explained, *_), *_, (_, df_total, total, *_) = result.table.rows()
     pure = result.df_pure_error
@@ -168,19 +169,3 @@ def replicate_steps(result: LackOfFit, readings: pl.DataFrame) -> Iterator[Block
             grade=grade(pooled, df, result.df + pure),
         )
     )
-
-
-def straightening_steps(
-    shape: Shape, line: Sequence[Block], coefficients: Floats, estimates: Floats
-) -> Iterator[Block]:
-    assert shape.straight
-    yield Heading(say("Worked solution: straightening the curve"))
-    y, x = (text.replace("log", "ln") for text in shape.straight)
-    start = "ln(a)" if is_logged(shape) else "a"
-    yield Paragraph(
-        say("The curve y = {curve} becomes the line {line}.", curve=shape.equation, line=f"{y} = {start} + b*({x})")
-    )
-    yield from line
-    yield Heading(say("Worked solution: transforming back"))
-    back = f"exp({_n(coefficients[0])}) = " * is_logged(shape)
-    yield Facts([("a", back + _n(estimates[0])), ("b", _n(estimates[1]))])

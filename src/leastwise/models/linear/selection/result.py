@@ -1,18 +1,15 @@
 """The result of choosing terms, and the options for it."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
 
 import polars as pl
 
 from leastwise.base.errors import OptionError
 from leastwise.base.names import one_of
-from leastwise.document.blocks import Block
-from leastwise.document.checks import selection_section
 from leastwise.document.terminal import as_text
+from leastwise.models.linear.presentation import selection_section
 from leastwise.models.linear.selection.candidates import candidates
 from leastwise.models.linear.selection.stepwise import Rule, stepwise
 from leastwise.models.linear.selection.subsets import best_subsets
@@ -33,42 +30,46 @@ class Selection[Chosen]:
     table: pl.DataFrame
     best: Chosen
 
-    def document(self) -> list[Block]:
-        return selection_section(self.method, self.criterion, self.table)
-
     def __repr__(self) -> str:
-        return f"{as_text(self.document())}\n\n{self.best}"
+        return f"{as_text(selection_section(self.method, self.criterion, self.table))}\n\n{self.best}"
 
 
-def search(
-    model: LinearModel,
-    problem: Problem,
-    method: str,
-    criterion: str,
-    always: str | Iterable[str],
-    start: str | None,
-    enter: float,
-    remove: float,
-    top: int,
-) -> tuple[list[str], Callable[[Any], Selection[Any]]]:
-    """The terms chosen, and what makes the result once they have been fitted."""
-    method = one_of("method", method, ("stepwise", "forward", "backward", "subsets"))
-    criterion = one_of(
-        "criterion", criterion, ("bic", "aic", *(("cp", "adj_r_squared") if method == "subsets" else "f"))
-    )
-    pool = candidates(model, problem, [always] if isinstance(always, str) else always)
-    if method == "subsets":
-        if not isinstance(top, Integral) or top < 1:
-            raise OptionError("top must be a whole number above 0, not {value}.", value=str(top))
-        chosen, table = best_subsets(pool, criterion, top)
-    else:
-        if not 0 < enter <= remove < 1:
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """The options of `LinearFit.select`."""
+
+    method: str
+    criterion: str
+    always: str | Iterable[str]
+    start: str | None
+    enter: float
+    remove: float
+    top: int
+
+    def checked(self) -> Search:
+        """The same, with a known method and a criterion that goes with it."""
+        method = one_of("method", self.method, ("stepwise", "forward", "backward", "subsets"))
+        others = ("cp", "adj_r_squared") if method == "subsets" else ("f",)
+        return replace(self, method=method, criterion=one_of("criterion", self.criterion, ("bic", "aic", *others)))
+
+    def run(self, model: LinearModel, problem: Problem) -> tuple[list[str], pl.DataFrame]:
+        """The terms chosen, and the table of the steps or subsets."""
+        pool = candidates(model, problem, [self.always] if isinstance(self.always, str) else self.always)
+        if self.method == "subsets":
+            if not isinstance(self.top, Integral) or self.top < 1:
+                raise OptionError("top must be a whole number above 0, not {value}.", value=str(self.top))
+            chosen, table = best_subsets(pool, self.criterion, self.top)
+        else:
+            chosen, table = stepwise(pool, self._rule(model))
+        return [*pool.forced, *pool.terms(chosen)], table
+
+    def _rule(self, model: LinearModel) -> Rule:
+        if not 0 < self.enter <= self.remove < 1:
             raise OptionError("enter and remove are p-values, and enter cannot be the larger.")
-        from_full = method == "backward"
-        if method == "stepwise":
+        from_full = self.method == "backward"
+        if self.method == "stepwise":
             by_rows = "full" if model.sums.n >= 2 * model.sums.rank else "empty"
-            from_full = one_of("start", start or by_rows, ("full", "empty")) == "full"
-        chosen, table = stepwise(
-            pool, Rule(criterion, method != "backward", method != "forward", from_full, enter, remove)
-        )
-    return [*pool.forced, *pool.terms(chosen)], partial(Selection, method, criterion, table)
+            from_full = one_of("start", self.start or by_rows, ("full", "empty")) == "full"
+        may_add = self.method != "backward"
+        may_drop = self.method != "forward"
+        return Rule(self.criterion, may_add, may_drop, from_full, self.enter, self.remove)

@@ -1,0 +1,12 @@
+"""The base of results that cannot be changed."""
+
+from typing import NoReturn
+
+
+class Immutable:
+    """A frozen dataclass guards only its fields against a subclass's instances. This guards every name."""
+
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
+        raise AttributeError(f"A {type(self).__name__} cannot be changed.")
+
+    __delattr__ = __setattr__
