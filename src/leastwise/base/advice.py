@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from leastwise.base.text import Said, printable
 
@@ -18,7 +18,6 @@ type Value = str | float | bool | tuple[str | float, ...] | None
 type Advice = SetOption | SetReading | UseFormula | UseAnalysis
 
 audience: ContextVar[Audience] = ContextVar("audience", default="python")
-on_command_line: ContextVar[Any] = audience
 given_arguments: ContextVar[Sequence[str]] = ContextVar("given_arguments", default=())
 
 # As in Markdown, what has backticks of its own stands between doubled ones.

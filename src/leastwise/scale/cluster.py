@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial, reduce
 from typing import Any
 
-from leastwise.base.advice import on_command_line
+from leastwise.base.advice import Audience, audience
 from leastwise.base.errors import DataError, LeastwiseError, OptionError, needs_extra
 from leastwise.base.language import current_language, speaking
 from leastwise.base.text import listed, say
@@ -15,14 +15,10 @@ _BRANCHES = 8
 _CONNECT_SECONDS = 10
 
 
-def _as_at_home(language: str, is_command: bool, work: Callable[..., Any], *arguments: Any) -> Any:
+def _as_at_home(language: str, for_whom: Audience, work: Callable[..., Any], *arguments: Any) -> Any:
     """A worker's errors are for the user who asked."""
-    token = on_command_line.set(is_command)
-    try:
-        with speaking(language):
-            return work(*arguments)
-    finally:
-        on_command_line.reset(token)
+    with speaking(language), audience.set(for_whom):
+        return work(*arguments)
 
 
 def reduce_on_cluster(
@@ -35,7 +31,7 @@ def reduce_on_cluster(
     from dask.delayed import delayed
 
     def task(name: str, function: Callable[..., Any]) -> Any:
-        wrapped = partial(_as_at_home, current_language(), on_command_line.get(), function)
+        wrapped = partial(_as_at_home, current_language(), audience.get(), function)
         return delayed(wrapped, name=f"leastwise-{name}", pure=False)
 
     measure = task("measure", work)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leastwise.base.advice import option
+from leastwise.base.advice import without
 from leastwise.base.errors import DataError, OptionError
 from leastwise.base.text import listed
 from leastwise.formula.binding import Bound
@@ -67,7 +67,7 @@ def straighten(setting: Setting, shape: Shape) -> Straightened:
                 "{how}.",
                 label=render(node),
                 place=frame.place(int(finite.argmin())),
-                how=option("linearise"),
+                how=without("linearise"),
             )
     x, y = (variable.node for variable in variables)
     formula = variables_formula(f"{render(y, quote)} ~ {spell_power(x)}", y, (x,))
