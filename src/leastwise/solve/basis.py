@@ -30,6 +30,7 @@ class Layout:
     def __init__(self, design: Design) -> None:
         self.design = design
         self.level_counts = [len(variable.levels or ()) for variable in (*design.variables, design.response)]
+        self.numeric_predictors = [index for index, variable in enumerate(design.variables) if not variable.levels]
         self.response = DesignColumn(design.response.label, "", ((len(design.variables), 1),))
         self.index: dict[Monomial, int] = {(): 0}
         # The highest degree of a product that each variable takes part in; 0 for a category.

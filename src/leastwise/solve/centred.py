@@ -6,11 +6,10 @@ from fractions import Fraction
 import numpy as np
 
 from leastwise.base.arrays import Floats, read_only
-from leastwise.kernels.routes import product
 from leastwise.kernels.twofloat import add_product, divide
-from leastwise.solve.elimination import transposed
 from leastwise.solve.least_squares import CONSTANT, exact_columns
 from leastwise.solve.linear_model import LinearPredictor
+from leastwise.solve.products import combined_grams
 from leastwise.solve.reduction import exponent, nearest_float, shifted, to_wide
 
 
@@ -38,7 +37,7 @@ def centred_sums(model: LinearPredictor) -> Centred:
         for column, power in zip(columns, powers, strict=True)
     ]
     rows = to_wide([CONSTANT, *scaled], model.moments.gram.shape[1])
-    high, low = product(rows, transposed(product(rows, model.moments.gram)))
+    high, low = combined_grams(rows, model.moments.gram[None])[0]
     mean, mean_low = divide(high[0, 1:], low[0, 1:], high[0, 0], low[0, 0])
     products, _ = add_product(high[1:, 1:], low[1:, 1:], -mean, -mean_low, high[1:, :1], low[1:, :1])
     with np.errstate(over="ignore"):

@@ -11,9 +11,9 @@ from leastwise.base.arrays import Floats, Wide
 from leastwise.formula.design import DesignColumn, Variable
 from leastwise.formula.functions import SECONDS_IN
 from leastwise.formula.tree import Apply, Node, Text, is_call
-from leastwise.kernels.routes import product
 from leastwise.solve.basis import Basis
 from leastwise.solve.moments import Moments
+from leastwise.solve.products import combined_grams
 from leastwise.solve.reduction import Sparse, to_wide
 
 
@@ -52,18 +52,6 @@ def offsets_between(source: Basis, variables: Sequence[Variable]) -> list[Fracti
     return [*(time_offset(old.node, new.node) or Fraction(0) for old, new in pairs), *[Fraction(0)] * source.weighted]
 
 
-def multiplied(matrix: Wide, others: Wide) -> Wide:
-    """One matrix times each of many, which have a leading axis."""
-    count, _, inner, width = others.shape
-    flat = product(matrix, others.transpose(1, 2, 0, 3).reshape(2, inner, count * width))
-    return flat.reshape(2, -1, count, width).transpose(2, 0, 1, 3)
-
-
-def combined(matrix: Wide, grams: Wide) -> Wide:
-    """The cross-products of combinations of some columns, for each of many sets of cross-products."""
-    return np.ascontiguousarray(multiplied(matrix, multiplied(matrix, grams).swapaxes(2, 3)))
-
-
 @dataclass(frozen=True)
 class Conversion:
     """`matrix` makes the new internal columns from the old; None if they are the same."""
@@ -74,7 +62,7 @@ class Conversion:
     def grams(self, grams: Wide) -> Wide:
         if self.matrix is None:
             return grams
-        grams = combined(self.matrix, grams)
+        grams = combined_grams(self.matrix, grams)
         diagonal = np.arange(self.matrix.shape[1])
         grams[:, :, diagonal, diagonal] *= grams[:, :1, diagonal, diagonal] > 0  # rounding can take a 0 below it
         return grams

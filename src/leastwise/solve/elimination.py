@@ -1,24 +1,25 @@
-"""Least squares from the moments, in two floats.
+"""One least-squares fit from its moments, in two floats.
 
-The columns are made orthogonal one after another, as in Gram-Schmidt; the response, taken last, leaves the residual.
-Where that loses too many digits it is repeated on the nearly orthogonal columns, with another pass over the rows.
+It is a batch of one for `factorisation`. Where that loses too many digits, it is repeated on the nearly orthogonal
+columns, with another pass over the rows.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from leastwise.base.arrays import Floats, Ints, Mask, Wide
-from leastwise.kernels.routes import orthogonalise, product
-from leastwise.solve.reduction import Sparse, exponent, reduce, shifted, size, to_wide
+from leastwise.kernels.routes import product
+from leastwise.solve.factorisation import Factors, ReducedColumns, factorise, unidentified
+from leastwise.solve.products import transposed as transposed
+from leastwise.solve.reduction import Sparse
 
-# Gives the cross-products of some combinations of the internal columns, from the rows.
+# Returns the cross-products of some combinations of the internal columns, from the rows.
 type Remeasure = Callable[[Wide], Wide]
 
-_ENOUGH = 2.0**-53
+_ACCEPTABLE_DOUBT = 2.0**-53
 _MOST_PASSES = 3
 _ARITHMETIC_NOISE = 2.0**-98
 _NEGLIGIBLE = 2.0**-60
@@ -56,7 +57,16 @@ class Solution:
 
     @cached_property
     def kept(self) -> Mask:
+        """The columns that are not aliased."""
         return self.squares[:-1] > 0
+
+    @property
+    def unidentified(self) -> Mask:
+        """The coefficients that would be different if another of the dependent columns had been left out."""
+        is_involved = np.zeros(self.loadings.shape, bool)
+        for column, multiples in self.dependencies.items():
+            is_involved[column] = multiples != 0
+        return unidentified(self.kept, is_involved)
 
     @cached_property
     def rank(self) -> int:
@@ -72,60 +82,20 @@ class Solution:
         return self.effects[0, 0] ** 2 * self.squares[:-1]
 
 
-class _Factors(NamedTuple):
-    combinations: Wide
-    parts: Wide
-    squares: Floats
-    noises: Floats
-    doubt: float
-
-
 def solve(problem: Problem, columns: Sequence[Sparse] | None) -> Solution:
-    """Fit the last column on the others. None stands for the internal columns themselves."""
+    """The fit of the last column on the others. None stands for the internal columns themselves."""
     if columns is None:
-        factors = _factorise(problem, None)
-        count = len(factors.squares)
-        norms = problem.norms
-        return _finish(factors, factors.combinations, None, [0] * count, lambda i: float(norms[i]), None, [0] * count)
-    sizes = problem.norms.tolist()
+        return _solution(problem, _refined_factors(problem, None), None)
     barred = set[int]()
     while True:
-        reduction = reduce(columns, sizes, barred)
-        reduced = to_wide(reduction.reduced, len(sizes))
-        factors = _factorise(problem, reduced)
+        reduced = ReducedColumns(columns, problem.norms, barred)
+        factors = _refined_factors(problem, reduced)
         # An aliased column must not have been used to simplify a later one, or it would get a coefficient.
-        used = {earlier for index, shares in enumerate(reduction.shares) for earlier in shares if earlier != index}
-        misused = [index for index in sorted(used) if factors.squares[index] == 0]
+        used = {earlier for index, shares in enumerate(reduced.exact.shares) for earlier in shares if earlier != index}
+        misused = [index for index in sorted(used) if factors.squares[0, index] == 0]
         if not misused:
-            break
+            return _solution(problem, factors, reduced)
         barred.update(misused)
-    powers = recipe_powers(reduction.recipes)
-    return _finish(
-        factors,
-        _times_sparse(factors.combinations, reduced),
-        reduction.recipes,
-        powers,
-        lambda i: size(columns[i], sizes, powers[i]),
-        reduction.shares,
-        reduction.exponents,
-    )
-
-
-def recipe_powers(recipes: Sequence[Sparse]) -> list[int]:
-    """For each of the model's columns, the power of two of its largest share in a reduced one."""
-    powers = [-(1 << 30)] * len(recipes)
-    for recipe in recipes:
-        for index, value in recipe.items():
-            powers[index] = max(powers[index], exponent(value))
-    return powers
-
-
-def scaled_recipes(recipes: Sequence[Sparse], powers: Sequence[int]) -> Wide:
-    return to_wide([{i: shifted(value, -powers[i]) for i, value in recipe.items()} for recipe in recipes], len(recipes))
-
-
-def transposed(matrix: Wide) -> Wide:
-    return matrix.transpose(0, 2, 1)
 
 
 def coordinates(problem: Problem, solution: Solution, combinations: Wide) -> Floats:
@@ -134,97 +104,83 @@ def coordinates(problem: Problem, solution: Solution, combinations: Wide) -> Flo
     return overlaps[0] * solution.inverse_norms
 
 
-def _times_sparse(dense: Wide, sparse: Wide) -> Wide:
-    return np.ascontiguousarray(transposed(product(transposed(sparse), transposed(dense))))
-
-
 def _inverse_norms(squares: Floats) -> Floats:
     return np.where(squares > 0, squares, np.inf) ** -0.5
 
 
-def _factorise(problem: Problem, reduced: Wide | None) -> _Factors:
-    gram = problem.gram
-    sizes = problem.norms
-    noises = problem.noises
-    if reduced is not None:
-        gram = product(reduced, transposed(product(reduced, gram)))
-        sizes = np.abs(reduced[0]) @ sizes
-        noises = np.abs(reduced[0]) @ noises
-    first = orthogonalise(gram[None], sizes[None], noises[None])
-    combinations = first[0][0]
-    parts = first[1][0]
-    figures = first[2][0]
-    squares = figures[0]
-    reach = figures[2]
-    doubt = max(figures[3].tolist())
+def _doubt(factors: Factors) -> float:
+    return float(max(factors.doubts.tolist()[0]))
+
+
+def _refined_factors(problem: Problem, reduced: ReducedColumns | None) -> Factors:
+    """The factors as a batch of one, after as many passes over the rows as their digits need."""
+    factors = factorise(problem.gram[None], problem.norms[None], problem.noises[None], reduced)
     for _ in range(_MOST_PASSES):
-        if doubt <= _ENOUGH or problem.remeasure is None:
+        if problem.remeasure is None or _doubt(factors) <= _ACCEPTABLE_DOUBT:
             break
-        gram = problem.remeasure(combinations if reduced is None else _times_sparse(combinations, reduced))
-        reach = np.abs(combinations[0]) @ (noises + _ARITHMETIC_NOISE * sizes)
+        gram = problem.remeasure(factors.remainders(reduced)[0])
+        noises = np.abs(factors.combinations[0, 0]) @ _column_noises(problem, reduced)
         # A column that has been accepted has shaped the later ones, and so must stay.
-        limits = np.where(squares[:-1] > 0, 0.0, reach[:-1])
-        again = orthogonalise(gram[None], np.sqrt(gram[0].diagonal())[None], np.append(limits, reach[-1])[None])
-        combinations = product(again[0][0], combinations)
-        parts = product(parts, again[1][0])
-        figures = again[2][0]
-        squares = figures[0]
-        doubt = float(figures[3].max())
-    return _Factors(combinations, parts, squares, reach, doubt)
+        limits = np.append(np.where(factors.squares[0, :-1] > 0, 0.0, noises[:-1]), noises[-1])
+        again = factorise(gram[None], np.sqrt(gram[0].diagonal())[None], limits[None])
+        factors = again._replace(
+            combinations=product(again.combinations[0], factors.combinations[0])[None],
+            parts=product(factors.parts[0], again.parts[0])[None],
+            noises=noises[None],
+        )
+    return factors
 
 
-def _finish(
-    factors: _Factors,
-    remainders: Wide,
-    recipes: list[Sparse] | None,
-    powers: list[int],
-    column_norm: Callable[[int], float],
-    shares: list[Sparse] | None,
-    column_exponents: list[int],
-) -> Solution:
-    """Express the response, and each aliased column, in the model's own columns."""
-    squares = factors.squares
-    last = len(factors.squares) - 1
-    loadings = factors.combinations
-    if recipes is not None:
-        loadings = _times_sparse(loadings, scaled_recipes(recipes, powers))
+def _column_noises(problem: Problem, reduced: ReducedColumns | None) -> Floats:
+    """A bound on each reduced column's rounding errors, with those of forming it from a row."""
+    if reduced is None:
+        return problem.noises + _ARITHMETIC_NOISE * problem.norms
+    magnitudes = np.abs(reduced.from_internal[0])
+    return magnitudes @ problem.noises + _ARITHMETIC_NOISE * (magnitudes @ problem.norms)
+
+
+def _solution(problem: Problem, factors: Factors, reduced: ReducedColumns | None) -> Solution:
+    """The response, and each aliased column, in terms of the model's own columns."""
+    squares = factors.squares[0]
+    noises = factors.noises[0]
+    last = len(squares) - 1
+    loadings = np.ascontiguousarray(factors.loadings(reduced)[0])
     norms = np.sqrt(squares)
-    exponents = np.array(powers[:last])
 
-    def express(column: int) -> tuple[Wide, Floats]:
-        if shares is None:
-            effects = factors.parts[:, column : column + 1].copy()
-        else:
-            effects = product(to_wide([shares[column]], last + 1), factors.parts)
+    def regress(column: int) -> tuple[Wide, Floats]:
+        """A column's effects, and its coefficients on the columns before it."""
+        effects = factors.effects(reduced, column)[0].copy()
         is_exact = squares[column] == 0
-        limit = factors.noises[column] if is_exact else _NEGLIGIBLE * norms[column]
+        limit = noises[column] if is_exact else _NEGLIGIBLE * norms[column]
         effects[:, 0, column:] = 0.0
-        effects *= np.abs(effects[0, 0]) * norms > limit
+        effects = np.where(np.abs(effects[0, 0]) * norms > limit, effects, 0.0)
         values = product(effects, loadings)[0, 0, :last]
-        if is_exact:  # a coefficient that rounding could have caused, and that matters no more than rounding
+        if is_exact:  # a coefficient that rounding could have caused, and that matters no more than rounding, is 0
             doubts = np.abs(loadings[0, :, :last].T) @ _inverse_norms(squares) * limit
             for index in np.flatnonzero((np.abs(values) <= doubts) & (values != 0)).tolist():
-                values[index] *= abs(values[index]) * column_norm(index) > 64 * limit
-        if shares is not None:
+                column_norm = problem.norms[index] if reduced is None else reduced.norm(index)
+                if abs(values[index]) * column_norm <= 64 * limit:
+                    values[index] = 0.0
+        if reduced is not None:
             with np.errstate(over="ignore"):
-                values = np.ldexp(values, exponents + column_exponents[column])
-        return effects[:, :, :last], values + 0.0
+                values = np.ldexp(values, reduced.exponents(column))
+        return effects[:, :, :last], values + 0.0  # which turns -0 into 0
 
-    effects, estimates = express(last)
+    effects, estimates = regress(last)
     aliased = [column for column, square in enumerate(squares.tolist()[:last]) if not square]
     for column in aliased:
         estimates[column] = np.nan
     return Solution(
-        estimates,
-        effects,
-        squares,
-        remainders,
-        factors.combinations[:, :last, :last],
-        recipes and recipes[:last],
-        loadings[0, :last, :last],
-        exponents + column_exponents[last],
-        column_exponents[last],
-        {column: express(column)[1] for column in aliased},
-        factors.noises,
-        factors.doubt,
+        estimates=estimates,
+        effects=effects,
+        squares=squares,
+        remainders=factors.remainders(reduced)[0],
+        combinations=factors.combinations[0, :, :last, :last],
+        recipes=None if reduced is None else reduced.exact.recipes[:last],
+        loadings=loadings[0, :last, :last],
+        exponents=np.zeros(last, np.int64) if reduced is None else reduced.exponents(last),
+        response_exponent=0 if reduced is None else reduced.exact.exponents[last],
+        dependencies={column: regress(column)[1] for column in aliased},
+        noises=noises,
+        doubt=_doubt(factors),
     )
