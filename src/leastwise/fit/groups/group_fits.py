@@ -200,15 +200,13 @@ class GroupFits(Immutable):
         return self._model.keys.height
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._model.keys.to_series() if self._model.keys.width == 1 else self._model.keys.iter_rows())
+        keys = self._model.keys
+        return iter(keys.to_series() if keys.width == 1 else keys.iter_rows())
 
     def items(self) -> Iterator[tuple[Any, Fit]]:
         """Each key with its fit, but for the groups that have none."""
-        return (
-            (key, self._model.fit(index, self._path))
-            for index, key in enumerate(self)
-            if self._model.results.sums.rank[index]
-        )
+        ranks = self._model.results.sums.rank
+        return ((key, self._model.fit(index, self._path)) for index, key in enumerate(self) if ranks[index])
 
     def predict(
         self,

@@ -105,8 +105,10 @@ def standouts_section(table: pl.DataFrame, width: int, most: int) -> list[Block]
         for *key, term, estimate, median, score, _ in table.head(most).iter_rows()
     ]
     header = [*table.columns[:width], say("Term"), say("Estimate"), say("Median"), say("SDs away")]
-    rest = [Paragraph(say("{count:,} more are not shown.", count=table.height - most))] * (table.height > most)
-    return [title, Grid(header, rows, width + 1), *rest]
+    blocks: list[Block] = [title, Grid(header, rows, width + 1)]
+    if table.height > most:
+        blocks.append(Paragraph(say("{count:,} more are not shown.", count=table.height - most)))
+    return blocks
 
 
 def _histogram(name: str, values: Floats, odd: Floats) -> Figure:

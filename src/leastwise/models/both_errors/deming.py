@@ -69,7 +69,7 @@ class _Relative:
 
     def weights(self, lines: Floats, rows: Array | slice = slice(None)) -> Floats:
         pairs = self.pairs
-        (height, slope) = lines
+        height, slope = lines
         shift = (pairs.v[rows] - height - slope * pairs.u[rows]) / (1 + self.scaled_ratio * slope**2)
         x = pairs.x[rows] + self.scaled_ratio * slope * shift * pairs.x_unit
         y = pairs.y[rows] - shift * pairs.y_unit
@@ -145,7 +145,7 @@ def fit_deming(pairs: Pairs, method: str, ratio: float | None, is_relative: bool
         else:
             draws = resampled(of_resamples, n, n, seed)
             root = root_of_draws(draws)
-    squares = (pairs.v - line[0] - line[1] * pairs.u) ** 2 * (not is_exact)
+    squares = np.zeros(n) if is_exact else (pairs.v - line[0] - line[1] * pairs.u) ** 2
     share = 1 / (1 + (line[1] ** -2 if scaled_ratio is None else scaled_ratio) * line[1] ** 2)
     deviation = sqrt(np.sum(squares * (relative.weights(line) if relative else 1.0)) * share / (n - 2))
     result = pairs.line(method, line, root, n - 2, deviation * (1.0 if relative else pairs.y_unit))

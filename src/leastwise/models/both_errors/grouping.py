@@ -28,7 +28,7 @@ def fit_grouping(pairs: Pairs, groups: int) -> Line:
     gap = float(np.sum(contrast * u))
     slope = float(np.sum(contrast * v)) / gap
     height = pairs.v.mean() - slope * pairs.u.mean()
-    residuals = (v - slope * u) * (not pairs.is_exact(height, slope))
+    residuals = np.zeros(n) if pairs.is_exact(height, slope) else v - slope * u
     within = u - gap * contrast
     scatter = sqrt(np.sum(residuals**2) / (n - 2))
     root = np.diag([scatter / sqrt(n), scatter / gap])

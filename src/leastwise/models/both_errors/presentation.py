@@ -112,7 +112,7 @@ def bias_section(table: pl.DataFrame, level: float) -> list[Block]:
             number(at),
             *(resolved(value, error, 3) for value in (bias, low, high)),
             number(share, 3),
-            say("extrapolated") * beyond,
+            say("extrapolated") if beyond else "",
         ]
         for at, bias, error, low, high, share, beyond in table.iter_rows()
     ]

@@ -78,19 +78,24 @@ def fit_ranks(pairs: Pairs, method: str, level: float) -> Line:
     residuals = np.abs(pairs.y - line.at(pairs.x)) / pairs.y_unit
     usual = residuals[residuals <= 6 * np.quantile(residuals, 0.6)]
     # Passing and Bablok take the errors of x and y to contribute alike to the scatter.
-    line.reading_sd = sqrt(np.sum(usual**2) / max(1, len(usual) - 2) / (1 + is_shifted)) * pairs.y_unit
+    sources_of_error = 2 if is_shifted else 1
+    line.reading_sd = sqrt(np.sum(usual**2) / max(1, len(usual) - 2) / sources_of_error) * pairs.y_unit
     if pairs.is_exact(
         (line.at(np.array(pairs.x_mean)).item() - pairs.y_mean) / pairs.y_unit, slope / pairs.units[1, 0]
     ):
         line.reading_sd = 0.0
-        line.height *= abs(line.height) > 1e-15 * np.abs(pairs.ranges[:, 1]).max()
+        if abs(line.height) <= 1e-15 * np.abs(pairs.ranges[:, 1]).max():
+            line.height = 0.0
     low, high = np.quantile(pairs.x, [0.1, 0.9])
     intercepts = sorted(_height(pairs, end, 0.0) for end in ends) if max(map(abs, ends)) < inf else [-inf, inf]
     if low < 0 < high and intercepts[1] < inf:  # around x = 0, tilting the line says nothing of its height
         line.draws = rank_draws(pairs, line)
         intercepts = np.quantile(line.draws[0] - line.draws[1] * centre, [(1 - level) / 2, (1 + level) / 2]).tolist()
     line.limits = np.array([intercepts, sorted(ends)])
-    line.findings += [note("mirrored")] * (sign < 0) + [note("exact_x_assumed")] * (not is_shifted)
+    if sign < 0:
+        line.findings.append(note("mirrored"))
+    if not is_shifted:
+        line.findings.append(note("exact_x_assumed"))
     return line
 
 

@@ -24,7 +24,7 @@ def scatter_about(line: Line, pairs: Pairs) -> float:
 
 def completed(line: Line, pairs: Pairs, level: float) -> Line:
     n = pairs.n
-    (sxx, sxy, syy) = pairs.sums
+    sxx, sxy, syy = pairs.sums
     r = float(np.clip(ratio(sxy, sqrt(sxx * syy)), -1, 1))
     greatest, p_value, distance = cusum(pairs, line)
     is_exact = line.reading_sd == 0 or line.figures.get("chi2") == 0

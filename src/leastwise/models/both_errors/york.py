@@ -90,7 +90,7 @@ def fit_york(pairs: Pairs, scale_errors: bool) -> Line:
         height, weights, residuals, true = _at(rows, slope)
     if not abs(slope) < 1e7 or not np.isfinite(height):
         raise DataError("The best line is vertical or undefined: x and y do not vary together.")
-    chi2 = float(np.sum(weights * residuals**2)) * (not pairs.is_exact(float(height), slope))
+    chi2 = 0.0 if pairs.is_exact(float(height), slope) else float(np.sum(weights * residuals**2))
     total = weights.sum()
     centre = np.sum(weights * true) / total
     error = np.sum(weights * (true - centre) ** 2) ** -0.5

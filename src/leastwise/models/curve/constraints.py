@@ -20,13 +20,17 @@ class Constraints:
     bounds: Any = None
 
     def __post_init__(self) -> None:
-        for option, values in vars(self).items():
+        for option, values in self._by_option.items():
             if values is not None and not isinstance(values, Mapping):
                 raise OptionError("{option} must be a dict, with the parameters' names as its keys.", option=option)
 
     @property
+    def _by_option(self) -> dict[str, Any]:
+        return {"start": self.start, "fixed": self.fixed, "bounds": self.bounds}
+
+    @property
     def names(self) -> frozenset[str]:
-        return frozenset(str(name) for values in vars(self).values() for name in values or ())
+        return frozenset(str(name) for values in self._by_option.values() for name in values or ())
 
     def applied(self, task: Task) -> Task:
         if not self.names:

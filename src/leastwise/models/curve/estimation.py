@@ -1,4 +1,4 @@
-"""From a sample and a task to a fitted curve, with what must be said about it."""
+"""From a model frame and a task to a fitted curve, with what must be said about it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ _MOST_REWEIGHTINGS = 200
 
 @dataclass(eq=False)
 class Setting:
-    """What all the curves that are fitted to one sample share."""
+    """What all the curves that are fitted to one model frame share."""
 
     frame: ModelFrame
     formula: str
@@ -62,7 +62,7 @@ class Setting:
 
     def task_for(self, shape: Shape) -> Task:
         x = self.points[0].inputs[0][0]
-        (low, high) = self.ranges[:, 0].tolist()
+        low, high = self.ranges[:, 0].tolist()
         label = self.frame.predictor_variables[0].label
         if low == high:
             raise DataError("'{name}' is the same in every row, so no curve can be fitted.", name=label)
@@ -161,7 +161,7 @@ def _reweighted(setting: Setting, task: Task, found: Trials) -> tuple[Trials, Po
 
 def finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
     frame = setting.frame
-    (points, exponent) = setting.points
+    points, exponent = setting.points
     if setting.is_relative:
         found, points, exponent = _reweighted(setting, task, found)
     theta = found.theta[:, 0] + 0.0
@@ -173,12 +173,14 @@ def finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
         triangle = whole_triangle(task.curve, points, found.theta, moving)[..., 0] if known is None else known
         norms = np.hypot.reduce(triangle, axis=0)
     _require_minimum(theta, triangle, norms)
-    rss, norms, reach = float(norms[-1]) ** 2, norms[:-1], np.abs(theta[moving]) * norms[:-1]
+    rss = float(norms[-1]) ** 2
+    norms = norms[:-1]
+    reach = np.abs(theta[moving]) * norms
     if found.status[0] != CONVERGED:  # a parameter that has run off to where it does nothing
-        norms = norms * (np.isin(moving, task.form.linear) | (reach > 1e-5 * rss**0.5))
+        norms = np.where(np.isin(moving, task.form.linear) | (reach > 1e-5 * rss**0.5), norms, 0.0)
     units = np.zeros(count)
     units[moving] = 1 / np.where(norms > 1e-300, norms, 1.0)
-    _, values, vectors = np.linalg.svd(triangle[:-1, :-1] * units[moving] * (norms > 1e-300))
+    _, values, vectors = np.linalg.svd(triangle[:-1, :-1] * np.where(norms > 1e-300, units[moving], 0.0))
     seen = values > _LEAST_SEEN[found.status[0]]
     seen[-1:] &= found.status[0] != DRIFTING or not seen.all()
     directions = np.zeros((count, len(moving)))
@@ -186,24 +188,24 @@ def finish(setting: Setting, task: Task, found: Trials) -> CurveModel:
     noise = float(residual_noise(points, reach[np.isfinite(reach)].sum() if seen.all() else 0.0)[0])
     sums = sums_about_mean(setting, points, exponent, int(seen.sum()), rss if rss > noise * noise else 0.0)
     model = CurveModel(
-        setting.formula,
-        task.shape.name if task.shape else None,
-        task.curve,
-        frame.variables,
-        theta,
-        held,
-        task.bounds,
-        directions[:, seen] / values[seen] * units[:, None],
-        directions[:, ~seen],
-        units,
-        sums,
-        classical_spread(sums),
-        setting.is_relative,
-        setting.ranges,
-        frame.options,
-        setting.level,
-        undo_response(frame),
-        (),
+        formula=setting.formula,
+        shape=task.shape.name if task.shape else None,
+        curve=task.curve,
+        variables=frame.variables,
+        theta=theta,
+        held=held,
+        bounds=task.bounds,
+        influences=directions[:, seen] / values[seen] * units[:, None],
+        unseen=directions[:, ~seen],
+        units=units,
+        sums=sums,
+        spread=classical_spread(sums),
+        is_relative=setting.is_relative,
+        ranges=setting.ranges,
+        options=frame.options,
+        level=setting.level,
+        inverse=undo_response(frame),
+        findings=(),
     )
     with np.errstate(over="ignore"):
         errors = model.std_errors.tolist()

@@ -94,9 +94,6 @@ class CurveEstimator:
         return CurveFit(FittedCurve(curve, HeldRows(frame)), self.path)
 
 
-CurveJob = CurveEstimator
-
-
 def curve_estimator(
     source: Source,
     arguments: RowArguments,

@@ -34,7 +34,7 @@ def predict_curve(
 ) -> pl.DataFrame:
     fit, errors = curve_at(model, frame)
     scatter = reading_scatter(model, fit) * deviations
-    band = model.sums.rank * simultaneous
+    band = model.sums.rank if simultaneous else 0
     margins = interval_margins(errors, scatter, level, model.spread.df, band)
     extrapolated = outside(frame.predictors(), model.ranges, range(model.curve.width))
     return prediction_table(fit, errors, margins, extrapolated, frame.keep, model.inverse)

@@ -40,7 +40,8 @@ def curve_equation(model: CurveModel, filled: bool) -> str:
 
 def _equation(model: CurveModel) -> Equation:
     forms = [re.split(r" (?=[-+] )", curve_equation(model, filled)) for filled in (False, True)]
-    return Equation(model.variables[-1].label, forms)
+    *_, response = model.variables
+    return Equation(response.label, forms)
 
 
 def _parameter_grid(model: CurveModel, coefficients: pl.DataFrame) -> Grid:
@@ -112,10 +113,11 @@ def ranking_section(formula: str, table: pl.DataFrame, equations: Mapping[str, s
         ]
         for row in ranked.head(_MOST_RANKED).to_dicts()
     ]
-    shown = len(header) + ranked["lack_of_fit_p_value"].is_not_null().any()
+    if ranked["lack_of_fit_p_value"].is_not_null().any():
+        header.append(say("Lack of fit p"))
     blocks: list[Block] = [
         Heading(say("Curves for {formula}, best first", formula=formula)),
-        Grid([*header, say("Lack of fit p")][:shown], [row[:shown] for row in rows]),
+        Grid(header, [row[: len(header)] for row in rows]),
     ]
     statuses = {
         "duplicate": say("the same as another"),
@@ -127,7 +129,8 @@ def ranking_section(formula: str, table: pl.DataFrame, equations: Mapping[str, s
     }
     groups = left_out.group_by("status", maintain_order=True).agg("shape").rows()
     facts = [(shape_name(shape), equations[shape]) for shape in ranked["shape"] if shape in equations]
-    facts += [(say("Worse still"), listed(ranked["shape"][_MOST_RANKED:], most=99))] * (ranked.height > _MOST_RANKED)
+    if ranked.height > _MOST_RANKED:
+        facts.append((say("Worse still"), listed(ranked["shape"][_MOST_RANKED:], most=99)))
     facts += [(say("Left out: {why}", why=statuses[status]), listed(shapes, most=99)) for status, shapes in groups]
     return [*blocks, Facts(facts)] if facts else blocks
 

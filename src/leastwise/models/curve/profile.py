@@ -8,6 +8,7 @@ from math import inf, isfinite, nan, sqrt
 
 import numpy as np
 import polars as pl
+lazy from scipy.optimize import brentq
 
 from leastwise.base.arrays import Floats
 from leastwise.base.errors import UnavailableError
@@ -45,8 +46,6 @@ def profile_table(model: CurveModel, frame: ModelFrame, level: float) -> pl.Data
 
 def _crossing(excess: Callable[[float], float], inside: float, outside: float, tolerance: float) -> float:
     """NaN if a second fit at the inner end comes out beyond the limit, as rounding can make it."""
-    from scipy.optimize import brentq
-
     excess = cache(excess)
     return brentq(excess, inside, outside, xtol=tolerance) if excess(inside) <= 0 else nan
 

@@ -47,16 +47,16 @@ def aicc(sums: Sums, rank: int, rss: float | None = None) -> float:
 def rank_shapes(
     setting: Setting, shapes: Sequence[Shape], fit: Callable[[Shape, bool], CurveModel]
 ) -> tuple[list[Entry], list[Finding]]:
-    """The entries, best first. `fit` is told whether to take pains: at first, hopeless shapes are given up early."""
+    """The entries, best first. `fit` is told whether to be thorough, which it is only if no shape fits quickly."""
     n = setting.frame.count
     weighting = setting.frame.options.weighting
     smallest = min(len(shape.names) for shape in shapes)
     most = n - 1 if weighting and weighting.kind == "sd" else n - 3
     findings = [] if smallest <= most else [warning("too_few_for_aicc", n=n, parameters=smallest)]
     most = min(max(most, smallest), n - 1)
-    entries = [_enter(shape, shapes, most, fit, False) for shape in shapes]
+    entries = [_enter(shape, shapes, most, fit, thorough=False) for shape in shapes]
     if not any(entry.status == "ok" for entry in entries):
-        entries = [_enter(shape, shapes, most, fit, True) for shape in shapes]
+        entries = [_enter(shape, shapes, most, fit, thorough=True) for shape in shapes]
     ranked = [entry for entry in entries if entry.status == "ok" and entry.model]
     for entry in ranked:
         assert entry.model
@@ -72,14 +72,14 @@ def rank_shapes(
 
 
 def _enter(
-    shape: Shape, field: Sequence[Shape], most: int, fit: Callable[[Shape, bool], CurveModel], pains: bool
+    shape: Shape, field: Sequence[Shape], most: int, fit: Callable[[Shape, bool], CurveModel], thorough: bool
 ) -> Entry:
     if any(other.name == shape.same_as for other in field):
         return Entry(shape, "duplicate", say("It is the same curve as {shape}.", shape=shape.same_as))
     if len(shape.names) > most:
         return Entry(shape, "too_few_rows", say("There are too few rows to judge so many parameters."))
     try:
-        model = fit(shape, pains)
+        model = fit(shape, thorough)
     except ConvergenceError:
         return Entry(shape, "no_convergence", say("The fit did not converge."))
     except DataError as error:

@@ -26,7 +26,7 @@ from leastwise.models.curve.catalogue import CATALOGUE, Shape
 from leastwise.models.curve.model import CurveModel, curve_geometry
 from leastwise.models.curve.prediction import curve_at, predict_curve, reading_scatter
 from leastwise.models.curve.presentation import curve_equation, curve_summary, linearised_summary
-from leastwise.models.curve.straightened import Straightened, is_logged, straightened_sample
+from leastwise.models.curve.straightened import Straightened, is_logged, straightened_frame
 from leastwise.models.curve.worked_solution import straightening_steps
 from leastwise.models.linear.record import LeastSquaresModel
 from leastwise.solve.sums import Sums
@@ -212,7 +212,7 @@ class StraightenedCurve(FittedCurve):
         return pl.concat([factor, table[1]])
 
     def predict(self, frame: ModelFrame, deviations: Floats, level: float, simultaneous: bool) -> pl.DataFrame:
-        straight = straightened_sample(frame, self.line.description.predictors)
+        straight = straightened_frame(frame, self.line.description.predictors)
         return self.line.predict(straight, deviations[:1], level, simultaneous)
 
     def as_function(self) -> Response:
@@ -220,7 +220,7 @@ class StraightenedCurve(FittedCurve):
 
     def joined(self, frame: ModelFrame) -> Self | None:
         joined = super().joined(frame)
-        line = self.line.joined(straightened_sample(frame, self.line.description.variables))
+        line = self.line.joined(straightened_frame(frame, self.line.description.variables))
         return None if joined is None or line is None else replace(joined, line=line)
 
     def anova(self, type: int | str | None) -> pl.DataFrame:

@@ -42,7 +42,7 @@ def is_logged(shape: Shape) -> bool:
     return shape.straight is not None and shape.straight[0] == "log(y)"
 
 
-def straightened_sample(frame: ModelFrame, variables: Sequence[Variable]) -> ModelFrame:
+def straightened_frame(frame: ModelFrame, variables: Sequence[Variable]) -> ModelFrame:
     """The same rows, with other functions of their columns."""
     readers = [Bound(variable.node, frame.columns) for variable in variables]
     return replace(frame, sources=frame.columns, variables=tuple(variables), readers=readers, screened=True)
@@ -53,7 +53,7 @@ def straighten(setting: Setting, shape: Shape) -> Straightened:
         known = [name for name, other in CATALOGUE.items() if other.straight]
         raise OptionError("Only these shapes can be straightened: {known}.", known=listed(known))
     frame = setting.frame
-    (points, exponent) = setting.points
+    points, exponent = setting.points
     setting.task_for(shape)
     variables = []
     for letter, text, old, values in zip(
@@ -71,7 +71,7 @@ def straighten(setting: Setting, shape: Shape) -> Straightened:
             )
     x, y = (variable.node for variable in variables)
     formula = variables_formula(f"{render(y, quote)} ~ {spell_power(x)}", y, (x,))
-    straight = straightened_sample(frame, variables)
+    straight = straightened_frame(frame, variables)
     measured = first_pass(straight, layout_of(build_design(formula, straight.variables)))
     assert measured
     rows = Rows(straight, *measured)
@@ -91,24 +91,24 @@ def straighten(setting: Setting, shape: Shape) -> Straightened:
             shape=shape.name,
         )
     curve = CurveModel(
-        setting.formula,
-        shape.name,
-        shape.curve,
-        frame.variables,
-        theta,
-        np.zeros(2, bool),
-        None,
-        influences,
-        np.zeros((2, 0)),
-        units,
-        sums_about_mean(setting, points, exponent, 2, rss if line.sums.residual else 0.0),
-        line.spread,
-        False,
-        setting.ranges,
-        frame.options,
-        setting.level,
-        line.inverse,
-        line.findings,
+        formula=setting.formula,
+        shape=shape.name,
+        curve=shape.curve,
+        variables=frame.variables,
+        theta=theta,
+        held=np.zeros(2, bool),
+        bounds=None,
+        influences=influences,
+        unseen=np.zeros((2, 0)),
+        units=units,
+        sums=sums_about_mean(setting, points, exponent, 2, rss if line.sums.residual else 0.0),
+        spread=line.spread,
+        is_relative=False,
+        ranges=setting.ranges,
+        options=frame.options,
+        level=setting.level,
+        inverse=line.inverse,
+        findings=line.findings,
     )
     curve.findings += tuple(pole_findings(curve, points))
     curve.findings += tuple(one for one in range_notes(np.frexp(curve.std_errors)[1]) if one not in line.findings)

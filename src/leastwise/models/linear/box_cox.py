@@ -6,6 +6,7 @@ from math import inf, log, nan, pi
 
 import numpy as np
 import polars as pl
+lazy from scipy.optimize import brentq, minimize_scalar
 
 from leastwise.base.errors import DataError, UnavailableError
 from leastwise.formula.tree import Node, Number, apply, quote, render
@@ -39,8 +40,6 @@ class BoxCox:
 
 
 def box_cox(model: LinearModel, frame: ModelFrame) -> BoxCox:
-    from scipy.optimize import brentq, minimize_scalar
-
     likelihood = _likelihood(model, frame)
     grid = np.linspace(-REACH, REACH, 11)
     rough = grid[np.argmax([likelihood(power) for power in grid])]

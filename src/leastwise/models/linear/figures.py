@@ -16,7 +16,7 @@ from leastwise.inference.geometry import Geometry
 def coefficient_figure(table: pl.DataFrame, level: float) -> Figure:
     table = table.drop_nulls("conf_low").head(25)
     places = np.arange(table.height, dtype=np.float64)
-    (estimates, low, high) = table["estimate", "conf_low", "conf_high"].to_numpy().T
+    estimates, low, high = table["estimate", "conf_low", "conf_high"].to_numpy().T
     series = [
         Series("bars", places, low, top=high),
         Series("points", places, estimates),

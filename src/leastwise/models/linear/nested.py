@@ -86,10 +86,12 @@ def sharing_table(model: LinearModel, problem: Problem, common: Formula) -> pl.D
     """For the first model of `by_groups`, a test of each thing that the groups might share."""
     *columns, response = exact_columns(model.basis)
     terms = list(model.design.terms.values())
-    count = len(common.terms) + common.intercept
+    # An intercept is one more shared term, and brings a term for the groups' own levels.
+    shared_end = len(common.terms) + 1 if common.intercept else len(common.terms)
+    levels_end = shared_end + 1 if common.intercept else shared_end
     shared, levels, slopes = (
         [columns[index] for own in some for index in own]
-        for some in (terms[:count], terms[count : count + common.intercept], terms[count + common.intercept :])
+        for some in (terms[:shared_end], terms[shared_end:levels_end], terms[levels_end:])
     )
     sources = [added_last(model, problem, "Same slope", shared + levels, slopes, response)]
     if levels:

@@ -159,10 +159,11 @@ def best_subsets(pool: Candidates, criterion: str, top: int) -> tuple[frozenset[
     total = sums.explained + sums.residual
     misfit = sums.unscaled(rss) if sums.known_sd else ratio(rss, sums.residual / (sums.n - sums.rank))
     scores = pool.criteria(rss, ranks)
+    df_total = sums.n - 1 if sums.centred else sums.n
     columns = {
         "rss": sums.unscaled(rss),
         "r_squared": 1 - rss / total,
-        "adj_r_squared": 1 - rss / total * (sums.n - sums.centred) / (sums.n - ranks),
+        "adj_r_squared": 1 - rss / total * df_total / (sums.n - ranks),
         "cp": misfit - sums.n + 2 * ranks,
         "aic": scores["aic"],
         "bic": scores["bic"],
