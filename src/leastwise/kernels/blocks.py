@@ -22,6 +22,7 @@ PADDING = 16  # the widest vector; it also keeps the block's rows from competing
 
 
 def new_block(rows: int, length: int) -> Wide:
+    """Zeros for so many block rows, aligned for vector instructions."""
     width = (min(length, block_rows()) // PADDING + 1) * PADDING
     size = 2 * (rows + 1) * width  # the spare row completes the last pair of rows
     memory = np.zeros(size + 8)
@@ -76,6 +77,7 @@ def clear_low_parts(block: Wide) -> None:
 
 
 def new_surveys(count: int) -> Floats:
+    """Room for what a pass notes of each input: a row each for its least value, its greatest, and a checksum."""
     surveys = np.zeros((3, count))
     for which in range(count):
         surveys[0, which] = np.inf
@@ -103,7 +105,8 @@ def accumulate(
             clear_low_parts(block)
     for row in range(size):
         for i in span(0, row):
-            gram[0, row, i], gram[1, row, i] = gram[0, i, row], gram[1, i, row]
+            gram[0, row, i] = gram[0, i, row]
+            gram[1, row, i] = gram[1, i, row]
     return gram, surveys
 
 

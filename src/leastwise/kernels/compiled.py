@@ -2,7 +2,7 @@
 
 import inspect
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -35,8 +35,8 @@ _SOURCES = [
     for module in (*_MODULES, lanes, numba_internals, inversions, groups, scatter, hashing)
 ]
 # Numba's cache notices changes only to the file of the function called, so the others go into the function's name.
-_DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
-_OPTIONS = {"error_model": "numpy"}
+_CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
+_OPTIONS: Mapping[str, Any] = frozendict(error_model="numpy")
 IS_ENABLED = not numba.config.DISABLE_JIT
 
 
@@ -51,7 +51,7 @@ class _Kernel:
 
     def __init__(self, function: Any) -> None:
         self._function = FunctionType(function.__code__, function.__globals__)
-        self._function.__qualname__ = f"{function.__name__}_{_DIGEST:08x}"
+        self._function.__qualname__ = f"{function.__name__}_{_CHECKSUM:08x}"
         self._compiled = self._compile(cache=True)
 
     def _compile(self, *, cache: bool) -> Any:
@@ -95,11 +95,11 @@ orthogonalise = _Kernel(matrices.orthogonalise)
 
 
 def locate(inputs: Inputs) -> tuple[Inputs, Ints]:
-    """Describe arrays as `native.load_input` reads them. The caller must keep the arrays returned alive."""
+    """The arrays to be kept alive, and their addresses as `native.load_input` reads them."""
     kinds = native.KINDS
     if isinstance(inputs, np.ndarray):
         start = inputs.ctypes.data
-        (step, stride) = inputs.strides
+        step, stride = inputs.strides
         return inputs, _offsets(len(inputs), step, stride) + np.array((start, 0, 0))
     readable = [array if array.dtype in kinds else array.astype(_nearest_kind(array)) for array in inputs]
     return readable, np.array([(array.ctypes.data, array.strides[0], kinds[array.dtype]) for array in readable])

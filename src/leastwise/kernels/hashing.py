@@ -10,7 +10,10 @@ _AHEAD = 16
 
 
 def number_values(values: Array, codes: Array, firsts: Ints, bits: int) -> int:
-    """Gives the number of distinct 64-bit values, and the first row of each; -1 if they fill half the table."""
+    """The number of distinct 64-bit values, or -1 if they fill half the table.
+
+    `codes` gets each value's index among them, and `firsts` the first row of each.
+    """
     table = np.zeros((1 << bits, 2), np.uint64)
     count = 0
     shift = np.uint64(64 - bits)

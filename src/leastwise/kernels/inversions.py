@@ -9,7 +9,10 @@ _WIDTH = 16
 
 
 def count_inversions(values: Array) -> int:
-    """For values from 0 to their number. For each digit, a table counts the earlier values that exceed it there."""
+    """How many pairs are out of order, among values from 0 to their number.
+
+    For each digit, a table counts the earlier values that exceed it there.
+    """
     length = len(values)
     count = 0
     shift = 0
@@ -30,7 +33,10 @@ def count_inversions(values: Array) -> int:
 
 
 def list_inversions(values: Array, wanted: Ints, pairs: Array) -> None:
-    """By merge sort, which numbers them. Those whose numbers are in `wanted`, which is sorted, go into `pairs`."""
+    """Put into `pairs` the out-of-order pairs whose numbers are in `wanted`, which is sorted.
+
+    They are numbered as a merge sort meets them.
+    """
     source = values.copy()
     target = np.empty_like(values)
     length = len(values)
@@ -48,18 +54,20 @@ def list_inversions(values: Array, wanted: Ints, pairs: Array) -> None:
                 first = source[np.uint32(left)]
                 second = source[np.uint32(right)]
                 target[np.uint32(left + right - middle)] = min(first, second)
-                is_inverted = second < first
-                after = count + is_inverted * (middle - left)
+                # A count and not a branch, which would be mispredicted half the time.
+                from_right = int(second < first)
+                after = count + from_right * (middle - left)
                 while upcoming < after:
                     pairs[0, found] = source[left + upcoming - count]
                     pairs[1, found] = second
                     found += 1
                     upcoming = wanted[found] if found < len(wanted) else 1 << 62
                 count = after
-                left = left + 1 - is_inverted
-                right = right + is_inverted
+                left = left + 1 - from_right
+                right = right + from_right
             for rest in range(left, middle):
                 target[rest + right - middle] = source[rest]
             for rest in range(right, stop):
                 target[rest] = source[rest]
-        source, target, width = target, source, 2 * width
+        source, target = target, source
+        width *= 2

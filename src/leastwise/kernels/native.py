@@ -16,7 +16,7 @@ from leastwise.kernels.twofloat import add
 _PANEL = 32
 
 # Inputs arrive as rows of (address, stride, kind), so that one compiled function reads every layout in place.
-KINDS = {np.dtype(np.float64): 0, np.dtype(np.float32): 1, np.dtype(np.int32): 2, np.dtype(np.int64): 3}
+KINDS = frozendict({np.dtype(np.float64): 0, np.dtype(np.float32): 1, np.dtype(np.int32): 2, np.dtype(np.int64): 3})
 
 
 def block_rows() -> int:
@@ -111,8 +111,8 @@ def add_tile(gram: Wide, block: Wide, count: int, has_low: bool, norms: Floats, 
     e00 = e01 = e10 = e11 = broadcast(0.0)
     at = 0 if has_low else count
     while at < count:
-        a0, a1, b0, b1 = quartet(block, 0, i, j, at)
-        x0, x1, y0, y1 = quartet(block, 1, i, j, at)
+        a0, a1, b0, b1 = load_tile(block, 0, i, j, at)
+        x0, x1, y0, y1 = load_tile(block, 1, i, j, at)
         e00 = e00 + fma(a0, y0, x0 * b0)
         e01 = e01 + fma(a0, y1, x0 * b1)
         e10 = e10 + fma(a1, y0, x1 * b0)
@@ -121,7 +121,7 @@ def add_tile(gram: Wide, block: Wide, count: int, has_low: bool, norms: Floats, 
     at = 0
     while at < count:
         for _ in range(2):  # two steps a turn spare the copies between registers
-            a0, a1, b0, b1 = quartet(block, 0, i, j, at)
+            a0, a1, b0, b1 = load_tile(block, 0, i, j, at)
             s00, e00 = step(a0, b0, s00, e00)
             s01, e01 = step(a0, b1, s01, e01)
             s10, e10 = step(a1, b0, s10, e10)
@@ -134,7 +134,8 @@ def add_tile(gram: Wide, block: Wide, count: int, has_low: bool, norms: Floats, 
     add_pair(gram, i + 1, j + 1, total(s11 - c11), total(e11))
 
 
-def quartet(block: Wide, part: int, i: int, j: int, at: int) -> Any:
+def load_tile(block: Wide, part: int, i: int, j: int, at: int) -> Any:
+    """A vector from each of rows i, i + 1, j and j + 1."""
     return (
         load(block, part, i, at),
         load(block, part, i + 1, at),

@@ -12,7 +12,7 @@ _SMALL = np.add.outer(range(4), range(4)) > 2  # the pairs of slices whose produ
 
 
 def block_rows() -> int:
-    """Enough to hide the cost of a call to NumPy."""
+    """The table rows in a block: enough to hide the cost of a call to NumPy."""
     return 8192
 
 

@@ -8,7 +8,7 @@ from leastwise.base.arrays import Floats
 
 
 def find_roots(function: Callable[[Floats], Floats], first: Floats, second: Floats) -> Floats:
-    """By the method of Anderson and Björck (1973). The function must differ in sign at the two ends.
+    """A root between each pair of ends, at which the function must differ in sign (Anderson and Björck, 1973).
 
     A value of NaN counts as positive, so the edge of a function's domain can be found too.
     """

@@ -1,8 +1,6 @@
 """Running a kernel: under NumPy while the work is small, compiled once the work outweighs loading Numba."""
 
 import zlib
-from functools import cache
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +9,13 @@ from leastwise.base.arrays import Array, Floats, Inputs, Ints, Wide
 from leastwise.kernels import blocks, groups, matrices, merging
 from leastwise.kernels.portable import block_rows
 from leastwise.kernels.twofloat import add
+lazy from leastwise.kernels import compiled as numba_kernels
 
 NO_TRANSFORM = np.zeros((2, 0, 0))
 _PATIENCE = 0.25  # seconds of NumPy work; loading Numba takes about twice as long
-_CALL = 3e-5
-_ELEMENT = 1.2e-8  # seconds for one two-float operation under NumPy, and for each element in it
-_spent = 0.0
+_CALL = 3e-5  # seconds for one two-float operation under NumPy
+_ELEMENT = 1.2e-8  # and for each element in it
+_spent = 0.0  # seconds that NumPy would have taken for all the work so far
 
 
 class Recipe(NamedTuple):
@@ -28,36 +27,29 @@ class Recipe(NamedTuple):
     size: int
 
 
-@cache
-def _compiled() -> ModuleType:
-    from leastwise.kernels import compiled
-
-    return compiled
-
-
 def worth_compiling(calls: float, elements: float) -> bool:
     """Whether to compile work that NumPy would do in so many two-float operations, on so many elements in all."""
     global _spent
     _spent += calls * _CALL + elements * _ELEMENT
-    return _spent > _PATIENCE and _compiled().IS_ENABLED
+    return _spent > _PATIENCE and numba_kernels.IS_ENABLED
 
 
 def worth_compiling_pass(length: int, operations: float) -> bool:
-    """The same for a pass over `length` rows that does so many operations on each."""
+    """Whether to compile a pass over `length` rows that does so many operations on each."""
     return worth_compiling((length // block_rows() + 1) * operations, length * operations)
 
 
 def worth_compiling_products(length: int, size: int) -> bool:
-    """The same for the cross-products of so many columns."""
+    """Whether to compile the cross-products of `size` columns over `length` rows."""
     return worth_compiling(length // block_rows() + 3 + size / 2, length * (size + size * size / 30))
 
 
 def cross_products(inputs: Inputs, recipe: Recipe, transform: Wide, compiled: bool) -> tuple[Wide, Floats]:
-    """The cross-products of a recipe's rows (or of their combinations), and a survey of each input."""
+    """The cross-products of a recipe's rows (or of their combinations), and the inputs' `blocks.new_surveys`."""
     arguments = (len(inputs[0]), recipe.steps, recipe.rescale, recipe.rows, recipe.size, transform)
-    if compiled and _compiled().IS_ENABLED:
-        _alive, addresses = _compiled().locate(inputs)
-        return _compiled().accumulate(addresses, *arguments)
+    if compiled and numba_kernels.IS_ENABLED:
+        _alive, addresses = numba_kernels.locate(inputs)
+        return numba_kernels.accumulate(addresses, *arguments)
     with np.errstate(all="ignore"):  # the caller looks for overflow in the result
         gram, surveys = blocks.accumulate(inputs, *arguments)
     if compiled:  # the caller counts on checksums, which the kernel keeps only when it is compiled
@@ -77,23 +69,24 @@ def combine(inputs: Inputs, recipe: Recipe, transform: Wide, compiled: bool) -> 
     """Combinations of a recipe's rows: one row of the result for each row of `transform`."""
     arguments = (len(inputs[0]), recipe.steps, recipe.rescale, recipe.rows, transform)
     if compiled:
-        _alive, addresses = _compiled().locate(inputs)
-        return _compiled().project(addresses, *arguments)
+        _alive, addresses = numba_kernels.locate(inputs)
+        return numba_kernels.project(addresses, *arguments)
     with np.errstate(all="ignore"):
         return blocks.project(inputs, *arguments)
 
 
 def add_to_groups(inputs: Inputs, recipe: Recipe, codes: Array, first: int, cells: Floats) -> None:
-    """See `scatter.accumulate_groups`."""
-    _alive, addresses = _compiled().locate(inputs)
-    _compiled().accumulate_groups(addresses, len(codes), *recipe, codes, first, cells)
+    """Add the rows' cross-products to their groups' cells; see `scatter.accumulate_groups`."""
+    _alive, addresses = numba_kernels.locate(inputs)
+    numba_kernels.accumulate_groups(addresses, len(codes), *recipe, codes, first, cells)
 
 
 def combine_by_group(inputs: Inputs, recipe: Recipe, codes: Array, transforms: Wide) -> Floats:
+    """As `combine`, with the transform of each row's group."""
     arguments = (len(codes), recipe.steps, recipe.rescale, recipe.rows, codes, transforms)
     if worth_compiling_pass(len(codes), 10 * transforms[0, 0].size):
-        _alive, addresses = _compiled().locate(inputs)
-        return _compiled().project_groups(addresses, *arguments)
+        _alive, addresses = numba_kernels.locate(inputs)
+        return numba_kernels.project_groups(addresses, *arguments)
     with np.errstate(all="ignore"):
         return groups.project_groups(inputs, *arguments)
 
@@ -103,15 +96,15 @@ def product(left: Wide, right: Wide) -> Wide:
     width = right.shape[2]
     out = np.empty((2, left.shape[1], width))
     calls = int(np.count_nonzero(left[0])) if _spent <= _PATIENCE else 0
-    kernels = _compiled() if worth_compiling(calls, calls * width) else matrices
+    kernels = numba_kernels if worth_compiling(calls, calls * width) else matrices
     kernels.multiply_into(out, np.ascontiguousarray(left), np.ascontiguousarray(right), width)
     return out
 
 
 def orthogonalise(grams: Wide, sizes: Floats, noises: Floats) -> tuple[Wide, Wide, Floats]:
-    """See `matrices.orthogonalise`; `grams` is left as it was."""
+    """The results of `matrices.orthogonalise`, with `grams` left as it was."""
     batch, count = sizes.shape
-    kernels = _compiled() if worth_compiling(batch * count**2, batch * count**3 / 3) else matrices
+    kernels = numba_kernels if worth_compiling(batch * count**2, batch * count**3 / 3) else matrices
     return kernels.orthogonalise(grams.copy(), sizes, noises)
 
 
@@ -125,12 +118,13 @@ def as_they_come(values: Array) -> tuple[Array, Array]:
     words = np.require(values, requirements="C").view(np.uint64)
     bits = 10
     words.flags.writeable = False  # or Numba would compile it a second time
-    while (count := _compiled().number_values(words, codes, firsts, bits)) < 0:
+    while (count := numba_kernels.number_values(words, codes, firsts, bits)) < 0:
         bits += 3
     return codes, firsts[:count].copy()
 
 
 def widen(values: Floats) -> Wide:
+    """The same values in two floats."""
     return np.stack([values, np.zeros_like(values)])
 
 
@@ -140,13 +134,13 @@ def wide_sum(first: Wide, second: Wide) -> Wide:
 
 def count_inversions(values: Array) -> int:
     """How many pairs are out of order, among 32-bit values from 0 to their number."""
-    kernels = _compiled() if _compiled().IS_ENABLED else merging
+    kernels = numba_kernels if numba_kernels.IS_ENABLED else merging
     return kernels.count_inversions(values)
 
 
 def list_inversions(values: Array, wanted: Ints) -> Array:
-    """The values of some such pairs, by their numbers."""
+    """The values of the out-of-order pairs that have the `wanted` numbers."""
     pairs = np.empty((2, len(wanted)), np.int32)
-    kernels = _compiled() if _compiled().IS_ENABLED else merging
+    kernels = numba_kernels if numba_kernels.IS_ENABLED else merging
     kernels.list_inversions(values, wanted, pairs)
     return pairs

@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import copy_context
-from typing import Any
+lazy from concurrent.futures import Future, ThreadPoolExecutor
 
 from leastwise.base.errors import OptionError
 from leastwise.kernels.blocks import BLOCK_ROWS
@@ -17,6 +17,7 @@ _MOST_AHEAD = 8
 
 
 def thread_count() -> int:
+    """LEASTWISE_THREADS if it is set, or else the number of cores that the process may use."""
     setting = os.environ.get("LEASTWISE_THREADS")
     if not setting:
         return os.process_cpu_count() or 1
@@ -26,6 +27,7 @@ def thread_count() -> int:
 
 
 def pieces(length: int, width: int) -> list[slice]:
+    """The slices in which a table of this size is worked on."""
     if length * width * width <= _PIECE_CELLS:
         return [slice(0, length)]
     rows = max(_LEAST_ROWS, min(_PIECE_CELLS // (width + 2), length // 8) // BLOCK_ROWS * BLOCK_ROWS)
@@ -45,13 +47,13 @@ def over_pieces[Result](work: Callable[[slice], Result], length: int, width: int
 
 
 def over_parts[Result](work: Callable[[slice], Result], length: int, size: int) -> list[Result]:
-    """The same for parts of a given size."""
+    """The result of `work` on each slice of `size` items, in order."""
     cuts = [slice(start, min(start + size, length)) for start in range(0, length, size)]
     return _share(work, cuts, min(len(cuts), thread_count())) if len(cuts) > 1 else [*map(work, cuts)]
 
 
 def _share[Result](work: Callable[[slice], Result], cuts: list[slice], threads: int) -> list[Result]:
-    """No pool outlives the call, so that forking stays safe."""
+    """The results of `work` from several threads, in order. No thread outlives the call, so forking stays safe."""
     waiting = iter(list(enumerate(cuts)))
     results: dict[int, Result] = {}
     errors: dict[int, BaseException] = {}
@@ -78,10 +80,8 @@ def _share[Result](work: Callable[[slice], Result], cuts: list[slice], threads: 
 
 def mapped_ahead[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, with threads that work on the next few items while the caller is busy with one result."""
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor(min(thread_count(), _MOST_AHEAD)) as pool:
-        running: deque[Any] = deque()
+        running: deque[Future[Result]] = deque()
         try:
             for item in items:
                 running.append(pool.submit(work, item))

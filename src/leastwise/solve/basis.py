@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import product
 from math import comb, frexp, ldexp, prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from leastwise.kernels.blocks import INDICATE, LOAD, MULTIPLY
 from leastwise.kernels.routes import Recipe
 from leastwise.solve.reduction import Sparse
 
-_DWARFING = 1024.0  # an offset this many times the range is worth removing
+_LARGE_OFFSET = 1024.0  # an offset this many times the range is worth removing
 _MILD_EXPONENT = 32  # values within this power of two need no scaling, unless they are multiplied together
 
 
@@ -73,7 +74,8 @@ class Layout:
         def add(key: object, operation: int, a: int, b: int = 0) -> int:
             nonlocal spare
             rows[key] = self.index.get(key, spare) if isinstance(key, tuple) else spare
-            spare += rows[key] == spare
+            if rows[key] == spare:
+                spare += 1
             steps.append((operation, rows[key], a, b))
             return rows[key]
 
@@ -112,6 +114,15 @@ class Layout:
 layout_of = lru_cache(maxsize=256)(Layout)
 
 
+class _Limits(NamedTuple):
+    """How one input is rescaled, and what its values must then be like."""
+
+    scale: float
+    shift: float
+    most: float  # the greatest size; its reciprocal is the least
+    may_need_centring: bool
+
+
 @dataclass(eq=False)
 class Basis:
     """An internal variable is `input * rescale[0] - rescale[1]`. A weighted fit has its root weight last."""
@@ -135,6 +146,7 @@ class Basis:
         return self.layout.is_design and not any(shifts) and min(scales) == max(scales) == 1
 
     def recipe(self, weighted: bool) -> Recipe:
+        """How a kernel makes the internal columns from the inputs, with the root weights or without."""
         steps, rows = self.layout.plan(weighted and self.weighted)
         return Recipe(steps, self.rescale, rows, len(self.layout.index))
 
@@ -143,7 +155,11 @@ class Basis:
         factors: list[dict[Monomial, Fraction]] = []
         for variable, power in column.monomial:
             if count := self.layout.level_counts[variable]:
-                sign = 1 if power == 0 else -1 if sum_to_zero and variable in column.contrasts else 0
+                sign = 0  # of the reference level, which is the constant less all the other levels
+                if power == 0:
+                    sign = 1
+                elif sum_to_zero and variable in column.contrasts:
+                    sign = -1
                 parts: dict[Monomial, Fraction] = {((variable, power),): Fraction(1)} if power else {}
                 for level in range(1, count) if sign else ():
                     parts[((variable, level),)] = parts.get(((variable, level),), Fraction(0)) - sign
@@ -174,37 +190,40 @@ class Basis:
 
     def suits(self, ranges: Floats) -> bool:
         """Whether inputs with these least and greatest values keep their digits, and stay clear of overflow."""
-        for (scale, shift, most, may_dwarf), low, high in zip(self._limits, *ranges.tolist(), strict=True):
-            reach = high * scale - shift if high * scale - shift > shift - low * scale else shift - low * scale
-            if (reach and not 1 / most <= reach <= most) or (
-                may_dwarf and reach > 4 * _DWARFING * scale * (high - low)
-            ):
+        for (scale, shift, most, may_need_centring), low, high in zip(self._limits, *ranges.tolist(), strict=True):
+            above = high * scale - shift
+            below = shift - low * scale
+            size = max(below, above)
+            if size and not 1 / most <= size <= most:
+                return False
+            if may_need_centring and size > 4 * _LARGE_OFFSET * scale * (high - low):
                 return False
         return True
 
     @cached_property
-    def _limits(self) -> list[tuple[float, float, float, bool]]:
+    def _limits(self) -> list[_Limits]:
         degrees = self.layout.degrees
         return [
-            (scale, shift, 2.0 ** (100 / (degree or 1)), degree > 0 and position < len(degrees) and not shift)
+            _Limits(scale, shift, 2.0 ** (100 / (degree or 1)), degree > 0 and position < len(degrees) and not shift)
             for position, (degree, scale, shift) in enumerate(zip((*degrees, 1), *self.rescale.tolist(), strict=False))
         ]
 
 
 @lru_cache(maxsize=256)
 def plain_basis(layout: Layout, weighted: bool) -> Basis:
-    rescale = np.zeros((2, len(layout.degrees) + weighted))
+    """The basis that takes the inputs as they are."""
+    rescale = np.zeros((2, len(layout.degrees) + 1 if weighted else len(layout.degrees)))
     rescale[0] = 1.0
     return Basis(layout, rescale)
 
 
 def choose_basis(layout: Layout, centres: Sequence[float], ranges: Floats) -> Basis:
-    """From a typical value of each input, and its least and greatest. Scales are powers of two, and so exact."""
+    """A basis for inputs with these typical, least and greatest values. Its scales are powers of two, and so exact."""
     rescale = []
     rows = zip((*layout.degrees, 1), centres, *ranges.tolist(), strict=False)
     for position, (degree, centre, low, high) in enumerate(rows):
         is_variable = degree and position < len(layout.degrees)
-        shift = centre if is_variable and (degree > 1 or abs(centre) > _DWARFING * (high - low)) else 0.0
+        shift = centre if is_variable and (degree > 1 or abs(centre) > _LARGE_OFFSET * (high - low)) else 0.0
         exponent = frexp(max(abs(low / 2 - shift / 2), abs(high / 2 - shift / 2)) or abs(shift))[1]
         is_mild = degree == 0 or (degree == 1 and abs(exponent) < _MILD_EXPONENT)
         scale = 1.0 if is_mild else ldexp(1.0, -max(exponent, -1000))

@@ -15,8 +15,9 @@ from leastwise.solve.reduction import exponent, nearest_float, shifted, to_wide
 
 @dataclass(frozen=True, eq=False)
 class Centred:
-    """For the terms other than the intercept, weighted if the fit is. With an intercept, the fit is
-    `y_mean + sum(b * (x - means))`, and its slopes solve `sxx @ b = sxy`.
+    """Means and centred sums for the terms other than the intercept, weighted if the fit is.
+
+    With an intercept, the fit is `y_mean + sum(b * (x - means))`, and its slopes solve `sxx @ b = sxy`.
     """
 
     terms: tuple[str, ...]
@@ -28,7 +29,7 @@ class Centred:
 
 
 def centred_sums(model: LinearPredictor) -> Centred:
-    first = int(model.design.intercept)
+    first = 1 if model.design.intercept else 0
     columns = exact_columns(model.basis)[first:]
     offsets = [column.pop(0, Fraction(0)) for column in columns]
     powers = np.array([max(map(exponent, column.values())) for column in columns])
@@ -46,6 +47,11 @@ def centred_sums(model: LinearPredictor) -> Centred:
         nearest_float(offset + shifted(Fraction(a) + Fraction(b), power))
         for offset, a, b, power in zip(offsets, mean.tolist(), mean_low.tolist(), powers.tolist(), strict=True)
     ]
-    labels = model.design.labels[first:]
-    x_means = read_only(np.array(means[:-1]))
-    return Centred(labels, x_means, means[-1], products[:-1, :-1], products[-1, :-1], float(products[-1, -1]))
+    return Centred(
+        terms=model.design.labels[first:],
+        means=read_only(np.array(means[:-1])),
+        y_mean=means[-1],
+        sxx=products[:-1, :-1],
+        sxy=products[-1, :-1],
+        syy=float(products[-1, -1]),
+    )

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from leastwise.base.arrays import Floats, Wide
+from leastwise.base.arrays import Array, Floats, Wide
 from leastwise.formula.design import DesignColumn, Variable
 from leastwise.formula.functions import SECONDS_IN
 from leastwise.formula.tree import Apply, Node, Text, is_call
@@ -18,16 +18,20 @@ from leastwise.solve.reduction import Sparse, to_wide
 
 
 def variables_of(basis: Basis) -> tuple[Variable, ...]:
+    """The predictors, and last the response."""
     return (*basis.layout.design.variables, basis.layout.design.response)
 
 
 def with_earlier_origins(first: Node, second: Node) -> Node | None:
-    """None unless the two differ only in the origins of their times."""
+    """The expression with the earlier of each pair of origins of time. None if the two differ in anything else."""
     if first == second:
         return first
     if isinstance(first, Text) and isinstance(second, Text):
-        times = [datetime.fromisoformat(text.text) for text in (first, second)]
-        return None if (times[0].tzinfo is None) != (times[1].tzinfo is None) else (first, second)[times[1] < times[0]]
+        first_time = datetime.fromisoformat(first.text)
+        second_time = datetime.fromisoformat(second.text)
+        if (first_time.tzinfo is None) != (second_time.tzinfo is None):
+            return None
+        return second if second_time < first_time else first
     if not (isinstance(first, Apply) and isinstance(second, Apply) and first.head == second.head):
         return None
     operands = [with_earlier_origins(*pair) for pair in zip(first.operands, second.operands, strict=False)]
@@ -42,14 +46,18 @@ def time_offset(old: Node, new: Node) -> Fraction | None:
         return Fraction(0)
     if not (is_call(old, *SECONDS_IN) and isinstance(old, Apply) and isinstance(new, Apply)):
         return None
-    later, earlier = (datetime.fromisoformat(getattr(node.operands[-1], "text", "")) for node in (old, new))
-    return Fraction((later - earlier) // timedelta(microseconds=1), 10**6 * SECONDS_IN[old.head])
+    return Fraction((_origin(old) - _origin(new)) // timedelta(microseconds=1), 10**6 * SECONDS_IN[old.head])
+
+
+def _origin(call: Apply) -> datetime:
+    return datetime.fromisoformat(getattr(call.operands[-1], "text", ""))
 
 
 def offsets_between(source: Basis, variables: Sequence[Variable]) -> list[Fraction]:
-    """One for each input."""
+    """For each input, what the origins of time in `variables` add to it."""
     pairs = zip(variables_of(source), variables, strict=True)
-    return [*(time_offset(old.node, new.node) or Fraction(0) for old, new in pairs), *[Fraction(0)] * source.weighted]
+    offsets = [time_offset(old.node, new.node) or Fraction(0) for old, new in pairs]
+    return [*offsets, Fraction(0)] if source.weighted else offsets
 
 
 @dataclass(frozen=True)
@@ -64,22 +72,27 @@ class Conversion:
             return grams
         grams = combined_grams(self.matrix, grams)
         diagonal = np.arange(self.matrix.shape[1])
-        grams[:, :, diagonal, diagonal] *= grams[:, :1, diagonal, diagonal] > 0  # rounding can take a 0 below it
+        squares = grams[:, :, diagonal, diagonal]
+        grams[:, :, diagonal, diagonal] = np.where(squares[:, :1] <= 0, 0.0, squares)  # rounding can take a 0 below it
         return grams
 
     def __call__(self, moments: Moments) -> Moments:
         return replace(moments, gram=self.grams(moments.gram[None])[0], ranges=moments.ranges + self.offsets)
 
 
+def _exact_rescale(basis: Basis) -> Array:
+    return np.array([[*map(Fraction, row)] for row in basis.rescale.tolist()])
+
+
 def conversion(source: Basis, target: Basis) -> Conversion:
-    """Each level that the source has must have a column of its own."""
+    """The conversion of moments from one basis to another, which must have a column for each of the source's levels."""
     old = variables_of(source)
     new = variables_of(target)
     offsets = offsets_between(source, new)
     if old == new and np.array_equal(source.rescale, target.rescale):
         return Conversion(None, np.zeros(len(offsets)))
-    exact = (np.array([[*map(Fraction, row)] for row in basis.rescale.tolist()]) for basis in (source, target))
-    (old_scales, old_shifts), (new_scales, new_shifts) = exact
+    old_scales, old_shifts = _exact_rescale(source)
+    new_scales, new_shifts = _exact_rescale(target)
     # The old basis, as if the new internal variables had been its inputs.
     ratios = old_scales / new_scales
     seen = Basis(source.layout, np.array([ratios, old_shifts + old_scales * offsets - ratios * new_shifts]))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -35,6 +34,7 @@ def _blank(count: int, size: int, inputs: int) -> Floats:
 
 
 def _packed(grams: Wide, ranges: Floats) -> Floats:
+    """The cells that hold these cross-products and ranges."""
     rows, columns = np.triu_indices(grams.shape[2])
     return np.concatenate([grams[:, :, rows, columns], ranges], axis=2).swapaxes(1, 2).reshape(len(grams), -1)
 
@@ -55,6 +55,7 @@ class GroupMoments:
         return cls(keys, size, _blank(count, size, inputs), np.zeros(count, np.int64), np.zeros(count))
 
     def grams(self, chosen: slice | Array = slice(None)) -> Wide:
+        """The chosen groups' cross-products, as a batch of matrices."""
         places = np.zeros((self.size, self.size), int)
         places[np.triu_indices(self.size)] = np.arange(0, self.size * (self.size + 1), 2)
         places = np.maximum(places, places.T)
@@ -66,9 +67,10 @@ class GroupMoments:
         return self.cells[:, self.size * (self.size + 1) :].reshape(len(self.cells), -1, 2).swapaxes(1, 2)
 
     def of(self, index: int) -> Moments:
+        """One group's moments."""
         gram = self.grams(slice(index, index + 1))[0]
         ranges = self.ranges[index].copy()
-        return Moments(int(self.counts[index]), gram, ranges, float(self.log_weights[index]), 0 * ranges[0])
+        return Moments(int(self.counts[index]), gram, ranges, float(self.log_weights[index]), checksums=0 * ranges[0])
 
     def only(self, chosen: Array) -> GroupMoments:
         return GroupMoments(
@@ -86,15 +88,15 @@ class GroupMoments:
         return replace(self, size=convert.matrix.shape[1], cells=cells)
 
     def merge(self, other: GroupMoments) -> GroupMoments:
+        """The moments of both sets of rows, with the groups matched by their keys."""
         if not (self.keys.height and other.keys.height):
             return self if self.keys.height else other
         for one, another in zip(self.keys, other.keys, strict=True):
-            if one.dtype.base_type() != another.dtype.base_type() and not (
-                one.dtype.is_numeric() and another.dtype.is_numeric()
-            ):
+            are_numbers = one.dtype.is_numeric() and another.dtype.is_numeric()
+            if not are_numbers and one.dtype.base_type() != another.dtype.base_type():
                 raise mixed_kinds(one.name)
         keys = self.keys
-        places: Sequence[Any] = [slice(None)] * 2
+        places: Sequence[slice | Array] = [slice(None)] * 2
         if not keys.equals(other.keys):
             both = keys_in(pl.concat([keys, other.keys], how="vertical_relaxed"))
             places = np.split(both.codes, [keys.height])
@@ -110,9 +112,13 @@ class GroupMoments:
 
 
 def _added(first: Floats, second: Floats, size: int) -> Floats:
+    """The cells for the rows of both."""
     out = np.empty_like(first)
     sums = size * (size + 1)
-    high, low, least, greatest = (np.s_[:, part] for part in np.s_[:sums:2, 1:sums:2, sums::2, sums + 1 :: 2])
+    high = np.s_[:, :sums:2]
+    low = np.s_[:, 1:sums:2]
+    least = np.s_[:, sums::2]
+    greatest = np.s_[:, sums + 1 :: 2]
     out[high], out[low] = add(first[high], first[low], second[high], second[low])
     out[least] = np.minimum(first[least], second[least])
     out[greatest] = np.maximum(first[greatest], second[greatest])
@@ -135,6 +141,7 @@ def members(codes: Array, chosen: Ints) -> Iterator[tuple[int, Ints]]:
 
 
 def measure_groups(frame: ModelFrame, basis: Basis, keys: Keys) -> GroupMoments:
+    """Each group's moments, from one pass over the rows."""
     recipe = basis.recipe(weighted=True)
     inputs = basis.rescale.shape[1]
     result = GroupMoments.empty(keys.table, recipe.size, inputs)
@@ -159,7 +166,7 @@ def measure_groups(frame: ModelFrame, basis: Basis, keys: Keys) -> GroupMoments:
 
 
 def _scatter(values: Inputs, recipe: Recipe, codes: Array, cells: Floats) -> None:
-    """Each thread has groups of its own, so the sums do not depend on how many there are."""
+    """Add the rows to their groups' cells. Each thread has its own groups, so no sum depends on their number."""
     count = len(values)
     raw = np.array([(LOAD, recipe.rows + index, count + index, 0) for index in range(count)])
     rescale = np.hstack([recipe.rescale, [[1.0] * count, [0.0] * count]])
@@ -173,6 +180,7 @@ def _scatter(values: Inputs, recipe: Recipe, codes: Array, cells: Floats) -> Non
 
 
 def _sorted(values: Inputs, recipe: Recipe, codes: Array, count: int, compiled: bool) -> Floats:
+    """The groups' cells, from the rows sorted by group, which is quicker where groups are large."""
     order, starts = in_groups(codes, count)
 
     def of_group(group: slice) -> Floats:

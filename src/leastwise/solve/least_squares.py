@@ -47,6 +47,7 @@ def measure_table(table: Table, specification: Specification) -> tuple[ModelFram
 
 
 def fit_table(table: Table, specification: Specification, level: float) -> tuple[LinearModel, Rows]:
+    """The fitted model, and the rows that it was fitted to."""
     rows = measure_table(table, specification)[1]
     assert rows
     return fit_rows(rows, level), rows
@@ -90,6 +91,7 @@ def fit_rows(rows: Rows, level: float) -> LinearModel:
 
 
 def fit_sufficient(sufficient: SufficientStatistics, level: float, remeasure: Remeasure | None = None) -> LinearModel:
+    """The fitted model. Without `remeasure`, digits that the moments have lost are reported and not recovered."""
     basis = sufficient.basis
     moments = sufficient.moments
     roundings = sufficient.roundings
@@ -108,14 +110,19 @@ def fit_sufficient(sufficient: SufficientStatistics, level: float, remeasure: Re
     if not sums.centred:
         findings.append(_through_origin(solution, with_constant))
     findings += weight_notes(options, design.variables)
-    spread = classical_spread(sums)
     return LinearModel(
-        design, basis, moments, roundings, solution, spread, options, level, sufficient.inverse, tuple(findings), sums
+        design=design,
+        basis=basis,
+        moments=moments,
+        roundings=roundings,
+        solution=solution,
+        spread=classical_spread(sums),
+        options=options,
+        level=level,
+        inverse=sufficient.inverse,
+        findings=tuple(findings),
+        sums=sums,
     )
-
-
-Digest = SufficientStatistics
-fit_digest = fit_sufficient
 
 
 def _about_mean(with_constant: Solution, solution: Solution) -> float:
@@ -128,14 +135,14 @@ def _about_mean(with_constant: Solution, solution: Solution) -> float:
 def _sums(solution: Solution, with_constant: Solution, basis: Basis, moments: Moments, known_sd: bool) -> Sums:
     centred = with_constant.rank == solution.rank
     return Sums(
-        moments.count,
-        solution.rank,
-        _about_mean(with_constant, solution) if centred else float(solution.explained.sum()),
-        float(solution.squares[-1]),
-        solution.response_exponent - basis.weight_exponent,
-        centred,
-        moments.log_weight,
-        known_sd,
+        n=moments.count,
+        rank=solution.rank,
+        explained=_about_mean(with_constant, solution) if centred else float(solution.explained.sum()),
+        residual=float(solution.squares[-1]),
+        exponent=solution.response_exponent - basis.weight_exponent,
+        centred=centred,
+        log_weight=moments.log_weight,
+        known_sd=known_sd,
     )
 
 
@@ -152,6 +159,7 @@ def _degeneracies(design: Design, solution: Solution, sums: Sums) -> Iterator[Fi
 
 
 def _magnitudes(design: Design, moments: Moments, solution: Solution, sums: Sums) -> list[Finding]:
+    """Notes on results near the limits of a float. Those beyond them are refused."""
     require_spreads((*design.variables, design.response), moments.ranges)
     powers = solution.exponents[solution.kept].tolist()
     if sums.known_sd:
@@ -163,6 +171,7 @@ def _magnitudes(design: Design, moments: Moments, solution: Solution, sums: Sums
 
 
 def exactness(sums: Sums, coefficients: int) -> list[Finding]:
+    """A warning if the fit leaves no degrees of freedom, or no residual."""
     if sums.n == sums.rank:
         return [warning("no_residual_df", n=sums.n, coefficients=coefficients, known_sd=sums.known_sd)]
     if sums.residual == 0:
@@ -171,6 +180,7 @@ def exactness(sums: Sums, coefficients: int) -> list[Finding]:
 
 
 def weight_notes(options: RowOptions, predictors: Sequence[Variable]) -> list[Finding]:
+    """A note if the predictors alone do not give a new reading's weight."""
     weighting = options.weighting
     if weighting and not set(names(weighting.node)) <= set(names(*(v.node for v in predictors))):
         return [note("prediction_needs_weight", kind=weighting.kind, source=weighting.text)]

@@ -43,6 +43,7 @@ class Spread:
         return scattered
 
     def std_errors(self, rows: Floats) -> Floats:
+        """The standard error of each combination of those parts."""
         scattered = rows if self.root is None else self.scatter(rows)
         return np.sqrt(np.vecdot(scattered, scattered)) * (self.sigma if self.root is None else 1.0)
 
@@ -71,11 +72,9 @@ class LinearPredictor:
     def is_line(self) -> bool:
         """Whether it is an intercept and a slope, in one number."""
         columns = self.design.columns
-        is_shaped = len(columns) == self.solution.rank == 2 and (columns[0].monomial, columns[1].monomial) == (
-            (),
-            ((0, 1),),
-        )
-        return is_shaped and not self.design.variables[0].levels
+        if not len(columns) == self.solution.rank == 2:
+            return False
+        return not columns[0].monomial and columns[1].monomial == ((0, 1),) and not self.design.variables[0].levels
 
     @cached_property
     def influences(self) -> Floats:
@@ -114,6 +113,7 @@ class LinearModel(LinearPredictor):
 
 
 def classical_spread(sums: Sums) -> Spread:
+    """The spread under independent errors of one variance, which is known or comes from the residuals."""
     if sums.known_sd:
         return Spread("known", ldexp(1.0, -sums.exponent), inf)
     df = sums.n - sums.rank

@@ -16,7 +16,7 @@ SQUARABLE_POWER = 490  # of two
 
 
 def require_size(name: str, size: float, limit: float) -> None:
-    """0 has no scale, so it is always allowed."""
+    """Refuse a size beyond `limit` or its reciprocal. 0 has no scale, so it is always allowed."""
     if size and not 1 / limit <= size <= limit:
         raise DataError(
             "The values of '{name}' are too large or too small to fit a line or curve. Use other units.", name=name
@@ -24,19 +24,19 @@ def require_size(name: str, size: float, limit: float) -> None:
 
 
 def require_spreads(variables: Sequence[Variable], ranges: Floats) -> None:
-    """`ranges` has the least and the greatest value of each variable, and may go on with the weights'."""
+    """Refuse a variable that spans too much or too little. `ranges` may go on with those of the weights."""
     for variable, low, high in zip(variables, *ranges.tolist(), strict=False):
         require_size(variable.label, high - low, GREATEST_SPREAD)
 
 
 def require_coefficients(powers: Sequence[int], estimates: Sequence[float] = ()) -> None:
-    """`powers` are those of two in the coefficients' units."""
+    """Refuse coefficients that a float cannot hold. `powers` are those of two in their units."""
     if max(map(abs, powers)) > GREATEST_POWER or any(map(isinf, estimates)):
         raise DataError("A coefficient is too large or too small for a floating-point number. Use other units.")
 
 
 def require_slope(x: Variable, y: Variable, x_size: float, y_size: float) -> None:
-    """For methods that square a slope."""
+    """Refuse sizes of x and y for which the square of a slope would be out of range."""
     if x_size and y_size and not 1 / SQUARABLE <= y_size / x_size <= SQUARABLE:
         raise DataError(
             "'{x}' and '{y}' differ too much in size to fit a line or curve. Use other units.", x=x.label, y=y.label
@@ -44,7 +44,7 @@ def require_slope(x: Variable, y: Variable, x_size: float, y_size: float) -> Non
 
 
 def require_comparable_sd(power: int) -> None:
-    """`power` is that of two in the response over its known standard deviation, whose square χ² adds up."""
+    """Refuse a response that is `2 ** power` times its known standard deviation, if χ² would be out of range."""
     if abs(power) > SQUARABLE_POWER:
         raise far_from_stated()
 
@@ -54,5 +54,5 @@ def far_from_stated() -> DataError:
 
 
 def range_notes(powers: Iterable[int]) -> list[Finding]:
-    """`powers` are those of two in the scatter and in the standard errors, whose squares are reported too."""
+    """A note if the scatter or a standard error, whose powers of two these are, has a square out of range."""
     return [note("squares_out_of_range")] if max(map(abs, powers)) > SQUARABLE_POWER else []

@@ -57,13 +57,13 @@ class Moments:
 
 
 def over_rows[Result](frame: ModelFrame, work: Callable[[Inputs, bool], Result], transform: Wide) -> list[Result]:
-    """Run `work` on each piece's inputs, telling it whether to compile. `transform` is what it applies."""
+    """The results of `work`, which applies `transform` to each piece's inputs, and is told whether to compile."""
     compiled = routes.worth_compiling_pass(frame.count, int(np.count_nonzero(transform[0])))
     return list(over_pieces(lambda rows: work(frame.inputs(rows), compiled), frame.length, transform.shape[2]))
 
 
 def measure(frame: ModelFrame, basis: Basis, transform: Wide = routes.NO_TRANSFORM) -> Moments:
-    """With a `transform`, the cross-products are those of its combinations of the internal columns."""
+    """The moments of the internal columns, or of the combinations of them that `transform` makes."""
     recipe = basis.recipe(weighted=True)
     # Borrowed rows are verified later by their checksums, which only one route can reproduce.
     compiled = (
@@ -79,13 +79,13 @@ def measure(frame: ModelFrame, basis: Basis, transform: Wide = routes.NO_TRANSFO
         if basis.weighted:
             with np.errstate(all="ignore"):
                 log_weight = 2 * float(np.log(inputs[-1]).sum())
-        return Moments(len(inputs[0]), gram, surveys[:2], log_weight, surveys[2])
+        return Moments(len(inputs[0]), gram, ranges=surveys[:2], log_weight=log_weight, checksums=surveys[2])
 
     return reduce(Moments.merge, over_pieces(of_piece, frame.length, recipe.size))
 
 
 def first_pass(frame: ModelFrame, layout: Layout) -> tuple[Basis, Moments] | None:
-    """Choose a basis that suits the rows, and measure them. None if they turn out to need screening."""
+    """A basis that suits the rows, and their moments in it. None if they turn out to need screening."""
     centres = None
     if frame.length <= _QUICK_ROWS and max(layout.degrees) == 1:
         basis = plain_basis(layout, frame.options.weighting is not None)
@@ -104,5 +104,6 @@ def first_pass(frame: ModelFrame, layout: Layout) -> tuple[Basis, Moments] | Non
 
 
 def _look_ahead(frame: ModelFrame) -> tuple[list[float], Floats]:
+    """The median of each input in a few rows, and its least and greatest there."""
     values = np.sort(np.array(frame.inputs(frame.probe), np.float64))
     return values[:, values.shape[1] // 2].tolist(), values[:, [0, -1]].T

@@ -14,16 +14,19 @@ type Sparse = dict[int, Fraction]
 
 
 def exponent(value: Fraction) -> int:
-    """Within 1 of the base-two logarithm of the size, however large or small that is."""
+    """The base-two logarithm of the size to within 1, however large or small that is."""
     return abs(value.numerator).bit_length() - value.denominator.bit_length()
 
 
 def shifted(value: Fraction, power: int) -> Fraction:
-    return value * (1 << power) if power > 0 else value / (1 << -power) if power else value
+    """The value times `2 ** power`."""
+    if not power:
+        return value
+    return value * (1 << power) if power > 0 else value / (1 << -power)
 
 
 def nearest_float(value: Fraction) -> float:
-    """Infinite if it is too large."""
+    """The nearest float, which is infinite if the value is too large."""
     try:
         return float(value)
     except OverflowError:
@@ -31,6 +34,7 @@ def nearest_float(value: Fraction) -> float:
 
 
 def subtract(target: Sparse, factor: Fraction, source: Sparse) -> None:
+    """Take a multiple of `source` from `target`, in place."""
     for key, value in source.items():
         if rest := target.get(key, 0) - factor * value:
             target[key] = rest
@@ -39,6 +43,7 @@ def subtract(target: Sparse, factor: Fraction, source: Sparse) -> None:
 
 
 def to_wide(rows: Sequence[Sparse], width: int) -> Wide:
+    """The rows as a dense matrix in two floats."""
     out = np.zeros((2, len(rows), width))
     try:
         for index, row in enumerate(rows):
@@ -66,11 +71,14 @@ class Reduction:
 
 
 def reduce(columns: Sequence[Sparse], norms: Sequence[float], barred: Collection[int] = ()) -> Reduction:
-    """Clear each column's largest entry, weighed by `norms`, from all later columns, unless it is `barred`."""
+    """The columns after each one's largest entry, weighed by `norms`, has been cleared from all later ones.
+
+    A column that is `barred` is not used to clear anything.
+    """
     weights = [log2(norm) if norm else None for norm in norms]
     pivots: dict[int, int] = {}  # the column that clears each entry
     entries: dict[int, int] = {}
-    result = Reduction([], [], [], [])
+    result = Reduction(reduced=[], recipes=[], shares=[], exponents=[])
     for index, column in enumerate(columns):
         rest = dict(column)
         recipe = {index: Fraction(1)}
@@ -86,11 +94,15 @@ def reduce(columns: Sequence[Sparse], norms: Sequence[float], barred: Collection
         if pivot is not None and index not in barred:
             pivots[pivot] = index
             entries[index] = pivot
-        for rows, row in ((result.reduced, rest), (result.recipes, recipe), (result.shares, shares)):
-            rows.append({key: shifted(value, -power) for key, value in row.items()} if power else row)
-        result.shares[index][index] = Fraction(1)
+        result.reduced.append(_shifted_row(rest, -power))
+        result.recipes.append(_shifted_row(recipe, -power))
+        result.shares.append(_shifted_row(shares, -power) | {index: Fraction(1)})
         result.exponents.append(power)
     return result
+
+
+def _shifted_row(row: Sparse, power: int) -> Sparse:
+    return {key: shifted(value, power) for key, value in row.items()} if power else row
 
 
 def size(column: Sparse, norms: Sequence[float], power: int) -> float:

@@ -76,10 +76,12 @@ def project(frame: ModelFrame, basis: Basis, transform: Wide, weighted: bool = F
 
 
 def fitted_values(model: LinearPredictor, frame: ModelFrame) -> Floats:
+    """The fit at every kept row."""
     return np.ldexp(project(frame, model.basis, fitted_combination(model))[0], model.solution.response_exponent)
 
 
 def residuals(model: LinearPredictor, frame: ModelFrame) -> Floats:
+    """The response less the fit at every kept row, unweighted."""
     if model.solution.squares[-1] == 0:
         return np.zeros(frame.count)
     scaled = project(frame, model.basis, model.solution.remainders[:, -1:])[0]

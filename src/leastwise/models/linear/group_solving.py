@@ -29,8 +29,6 @@ from leastwise.solve.sums import Sums
 
 _CELLS_AT_ONCE = 1 << 16
 
-rows_apart = measure_frame
-
 
 class _Solved(NamedTuple):
     results: GroupResults
