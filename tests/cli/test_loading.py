@@ -30,6 +30,15 @@ def test_help_loads_no_numerical_library(arguments, status):
     assert not loaded_by(*arguments, status=status) & {"numpy", "polars", "scipy"}
 
 
+def kinds_loaded_by(*arguments):
+    return {name.split(".")[2] for name in loaded_by(*arguments) if name.startswith("leastwise.models.")}
+
+
+def test_a_line_loads_no_other_kind(tmp_path):
+    assert kinds_loaded_by("fit", SPRING, "--save", tmp_path / "line.json") == {"linear"}
+    assert kinds_loaded_by("predict", tmp_path / "line.json", "--at", "3") == {"linear"}
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs the processor time of a child")
 def test_help_is_quicker_than_loading_them():
     def seconds(*arguments):

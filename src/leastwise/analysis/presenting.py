@@ -71,7 +71,7 @@ def fit_result(fit: Fit, asked: ResultOptions, answers: Answers, choice: Choice 
 
     if asked.json:
         whole.values = {**choice.values, **fit.to_dict(), **answers.values}
-        whole.values["findings"] = with_messages(tuple(whole.findings))
+        whole.values["findings"] = with_messages(whole.findings)
         return whole.result()
     whole.add([*choice.blocks, *summary_of(fit)])
     if figure and figure.series[0].kind == "points":

@@ -1,7 +1,5 @@
 """What can be asked of any one fit."""
 
-from typing import Any
-
 from leastwise.analysis.inputs import numbers, typed_rows
 from leastwise.analysis.options import ResultOptions
 from leastwise.analysis.result import Answers
@@ -11,13 +9,14 @@ from leastwise.base.text import say
 from leastwise.document.blocks import Heading
 from leastwise.document.checks import diagnostics_section, influence_section, lack_of_fit_section
 from leastwise.document.tables import coefficient_grid, plain_grid, tests_section
+from leastwise.fit.fit import Fit
 from leastwise.fit.showing import is_least_squares
 from leastwise.tables.results import result_table
 lazy from leastwise.analysis.predictions import add_predictions
 lazy from leastwise.document.inversion import control_section, inversion_section
 
 
-def add_questions(answers: Answers, fit: Any, asked: ResultOptions) -> None:
+def add_questions(answers: Answers, fit: Fit, asked: ResultOptions) -> None:
     """Tests, derived quantities, predictions, and x found from y."""
     if asked.test:
         tests = [fit.test(hypothesis) for hypothesis in asked.test]
@@ -31,7 +30,8 @@ def add_questions(answers: Answers, fit: Any, asked: ResultOptions) -> None:
         table = fit.invert([numbers("invert", text) for text in asked.invert], interval=asked.inversion_interval)
         answers.add(inversion_section(table, fit.predictors[0], fit.level), inverted=table)
     if asked.control:
-        control = fit.control(*_limits(asked.control))
+        low, high = _limits(asked.control)
+        control = fit.control(low, high)
         answers.add(control_section(control, fit.predictors[0]), control=control)
 
 
@@ -43,7 +43,7 @@ def _limits(text: str) -> list[float | None]:
     return [end[0] if end else None for end in ends]
 
 
-def add_diagnostics(answers: Answers, fit: Any, asked: ResultOptions) -> None:
+def add_diagnostics(answers: Answers, fit: Fit, asked: ResultOptions) -> None:
     """The tables that are made from the residuals."""
     if asked.residuals:
         table = result_table(row=fit.row_numbers(), fitted=fit.fitted(), residual=fit.residuals())

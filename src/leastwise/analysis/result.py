@@ -18,13 +18,15 @@ lazy from leastwise.fit.fit import Fit
 lazy from leastwise.fit.groups.group_fits import GroupFits
 lazy from leastwise.tables.export.table import table_ending, write_table
 
+type Content = bytes | pl.DataFrame | Fit | GroupFits
+
 
 @dataclass(frozen=True)
 class OutputFile:
     """A file that was asked for: a finished report or plot, a table, or a fit to save."""
 
     path: str
-    content: bytes | pl.DataFrame | Fit | GroupFits
+    content: Content
 
     def write(self) -> None:
         match self.content:
