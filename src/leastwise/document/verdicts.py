@@ -276,14 +276,6 @@ def variance_unknown(details: Details) -> str:
     return say("What a single row decides, such as a category that only it has, has no robust standard error.")
 
 
-def down_weighted(details: Details) -> str:
-    return say("Given less than half weight, as far from the fit: {rows}.", rows=rows_named(details))
-
-
-def majority_exact(details: Details) -> str:
-    return say("Most rows fit exactly, so the scale and the standard errors are 0, and the tests are undefined.")
-
-
 def selected(details: Details) -> str:
     return say(
         "These terms were chosen from {count} by the same data, so the p-values are too small and the intervals too "
@@ -309,7 +301,5 @@ WORDINGS = by_code(
     pure_error_covariance,
     few_clusters,
     variance_unknown,
-    down_weighted,
-    majority_exact,
     selected,
 )

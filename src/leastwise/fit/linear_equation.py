@@ -8,7 +8,7 @@ import numpy as np
 
 from leastwise.base.columns import number_label
 from leastwise.document.blocks import Equation
-from leastwise.document.equations import Part, _digits, written
+from leastwise.document.equations import Part, digits_needed, written
 from leastwise.document.numbers import digits_for, number
 from leastwise.formula.design import Monomial
 from leastwise.formula.tree import BINDING, Apply, render
@@ -43,7 +43,7 @@ def linear_equation(model: LinearPredictor, squares: Squares, centred: Centred |
         for estimate, column in zip(model.solution.estimates.tolist(), design.columns, strict=True)
         if isfinite(estimate)
     ]
-    if max(_digits(parts, tolerance)) > _MOST_DIGITS and any(model.basis.rescale[1, : len(plain)]):
+    if max(digits_needed(parts, tolerance)) > _MOST_DIGITS and any(model.basis.rescale[1, : len(plain)]):
         parts = _about_centres(model)
     forms = [written(parts, tolerance)]
     if centred is not None:
