@@ -2,8 +2,10 @@
 
 from typing import NoReturn
 
+from leastwise.tables.threads import UsesPolars
 
-class Immutable:
+
+class Immutable(UsesPolars):
     """A frozen dataclass guards only its fields against a subclass's instances. This guards every name."""
 
     def __setattr__(self, name: str, value: object = None) -> NoReturn:

@@ -5,6 +5,7 @@ from typing import Any
 
 from leastwise.fit import registry
 from leastwise.fit.saving.model_file import read_model
+from leastwise.tables.threads import require_polars
 from leastwise.tables.writing import PathLike
 
 
@@ -15,6 +16,7 @@ def load(path: PathLike) -> Any:
     >>> load("line.json").equation
     'y = 1.15 + 1.94*x'
     """
+    require_polars()
     return read_model(path, {name: partial(_opened, name) for name in registry.SAVED})
 
 

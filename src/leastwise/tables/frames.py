@@ -18,6 +18,7 @@ from leastwise.tables import arrow
 from leastwise.tables.origin import naming
 from leastwise.tables.series import is_pandas, plain_items, to_column, to_series, with_known_zone
 from leastwise.tables.table import Table
+from leastwise.tables.threads import require_polars
 
 # Inputs up to this many cells are copied; larger ones are read in place, and verified if they are read again.
 MOST_COPIED = 1 << 20
@@ -207,6 +208,7 @@ def _matrix(values: Any, name: str) -> Any:
 
 def from_arrays(x: Any, y: Any) -> Table:
     """The predictors and then the response, under their own names if they have any."""
+    require_polars()
     is_small = type(x) is type(y) is np.ndarray and x.size + y.size <= MOST_COPIED
     if is_small and x.dtype == y.dtype == np.float64 and x.ndim in (1, 2) and y.shape == x.shape[:1]:
         return Matrix(x, y)

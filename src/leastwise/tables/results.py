@@ -5,11 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from leastwise.tables.threads import require_polars
-
 
 def result_table(**columns: Any) -> pl.DataFrame:
-    require_polars()
     return pl.DataFrame([pl.Series(name, values, nan_to_null=_has_nan(values)) for name, values in columns.items()])
 
 

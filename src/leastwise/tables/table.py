@@ -18,6 +18,7 @@ from leastwise.base.records import Finding
 from leastwise.base.text import say
 from leastwise.tables.origin import naming
 from leastwise.tables.series import to_column, to_series
+from leastwise.tables.threads import require_polars
 from leastwise.tables.vocabulary import is_word
 
 type Lines = range | Ints  # where each row stands in the user's file
@@ -123,6 +124,7 @@ class Table(ABC):
 
     def to_polars(self) -> pl.DataFrame:
         """The table as a fit would see it. A column that cannot be used stays text."""
+        require_polars()
         return pl.DataFrame({name: self._as_seen(name) for name in self.names if self.names.count(name) == 1})
 
     def _as_seen(self, name: str) -> pl.Series:

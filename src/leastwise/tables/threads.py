@@ -2,23 +2,49 @@
 
 import os
 import threading
-from functools import cache
+from collections.abc import Callable
+from functools import cache, wraps
+from types import FunctionType
 
 import polars as pl
 
 from leastwise.base.errors import UnavailableError
 from leastwise.base.process import is_fork
 
+_SHOWING = ("__repr__", "__str__", "__getitem__", "__contains__", "__iter__", "_repr_html_")
 _PATIENCE = 3.0  # seconds, for work that takes a millisecond
 
 
 def require_polars() -> None:
-    """Called before the first use of polars in anything that a user can ask for."""
+    """Raises in a process that a fork has left without those threads."""
     if _is_stranded(os.getpid()):
         raise UnavailableError(
             "This process was forked after polars had been used, and polars cannot work in it. "
             "Start processes with 'forkserver' or 'spawn', which Python does by default."
         )
+
+
+class UsesPolars:
+    """The base of objects that a child may inherit. Each public method or property first calls `require_polars`."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for name, member in list(vars(cls).items()):
+            if name.startswith("_") and name not in _SHOWING:
+                continue
+            if isinstance(member, FunctionType):
+                setattr(cls, name, _guarded(member))
+            elif isinstance(member, property) and member.fget:
+                setattr(cls, name, member.getter(_guarded(member.fget)))
+
+
+def _guarded[**Arguments, Result](method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    @wraps(method)
+    def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        require_polars()
+        return method(*arguments, **options)
+
+    return call
 
 
 @cache

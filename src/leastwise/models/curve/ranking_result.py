@@ -17,6 +17,7 @@ from leastwise.models.curve.catalogue import CATALOGUE
 from leastwise.models.curve.figures import with_rivals
 from leastwise.models.curve.fit import CurveFit, LinearisedFit
 from leastwise.models.curve.presentation import ranking_section, shape_name
+from leastwise.tables.threads import require_polars
 from leastwise.tables.writing import PathLike, write_bytes
 lazy from leastwise.document.html import as_fragment
 lazy from leastwise.document.plotting import plot
@@ -86,6 +87,7 @@ def shapes() -> pl.DataFrame:
     >>> shapes().filter(shape="power")["equation"].item()
     'y = a*x^b'
     """
+    require_polars()
     rows: list[Any] = [
         (shape.name, f"y = {shape.equation}", shape.domain, shape.straight and " on ".join(shape.straight))
         for shape in CATALOGUE.values()

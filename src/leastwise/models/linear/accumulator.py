@@ -22,10 +22,11 @@ from leastwise.solve.least_squares import fit_sufficient
 from leastwise.tables.files.several import require_columns
 from leastwise.tables.joining import without_lines
 from leastwise.tables.sources import open_table
+from leastwise.tables.threads import UsesPolars
 from leastwise.tables.writing import PathLike
 
 
-class Accumulator:
+class Accumulator(UsesPolars):
     """Takes rows in batches, keeps only their moments, and gives at any time the fit to all of them.
 
     The arguments are those of `linear`, but `weights`, `sd` and `where` cannot be arrays. A batch that raises an

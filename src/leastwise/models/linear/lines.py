@@ -16,10 +16,11 @@ from leastwise.models.linear.nested import by_groups, sharing_table
 from leastwise.models.linear.presentation import shared_lines_section
 from leastwise.solve.least_squares import fit_table
 from leastwise.solve.rows import problem_of
+from leastwise.tables.threads import UsesPolars
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LineComparison:
+class LineComparison(UsesPolars):
     """`table` tests each thing that the groups might share; a small p-value says that they do not.
 
     `fit` has each group's own coefficients, with one error variance for all.

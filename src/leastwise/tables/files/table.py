@@ -175,6 +175,9 @@ class FileTable(TextTable):
                 self._spellings[index] = pl.concat(part.cells.to_series(index) for part in parts).gather(rows)
         return self._spellings[position]
 
+    def _has_parsed_commas(self) -> bool:
+        return self.sheet.separator is not None and self._wanted.decimal == ","
+
     def _numbers(self, name: str) -> pl.Series | None:
         return self.sheet.numbers(self._position(name), self._parts[0].lines)
 
@@ -195,9 +198,6 @@ class FileTable(TextTable):
         found += self.layout.findings
         if named := [name for name in used if name in self.layout.units]:
             found.append(note("units", columns=named, units=[self.layout.units[name] for name in named]))
-        if self._wanted.decimal == "," and self.sheet.separator:
-            for name in (name for name in used if self._wanted.types[self._position(name)] == pl.Float64):
-                self._decisions.setdefault(name, {})["decimal"] = ","
         marked = dict(self._skipped)
         if self.sheet.separator is None and self._has_lines:
             merged = [line for name in used for line in self.sheet.merged(self._position(name))]
@@ -216,6 +216,9 @@ class _Batch(TextTable):
 
     def _position(self, name: str) -> int:
         return self.whole._position(name)
+
+    def _has_parsed_commas(self) -> bool:
+        return self.whole._has_parsed_commas()
 
     def findings(self, used: Sequence[str]) -> list[Finding]:
         """The lines that were skipped are known only at the end, and so come with the last batch."""

@@ -64,6 +64,10 @@ class TextTable(Table):
     def _spelt(self, name: str) -> pl.Series:
         return pl.concat([piece.cast(pl.String) for piece in self._pieces(name)])
 
+    def _has_parsed_commas(self) -> bool:
+        """Whether the parts that came as fractions had a decimal comma."""
+        return False
+
     def _numbers(self, name: str) -> pl.Series | None:
         """The cells that a workbook holds as numbers; null for its others."""
         return None
@@ -142,6 +146,8 @@ class TextTable(Table):
 
     def _typed(self, name: str, pieces: Sequence[pl.Series]) -> Column:
         decisions = self._decisions.setdefault(name, {})
+        if self._has_parsed_commas() and any(piece.dtype == pl.Float64 for piece in pieces):
+            decisions["decimal"] = ","
         if len(kinds := {piece.dtype for piece in pieces}) == 1 and pl.String not in kinds and self.length:
             return from_polars(name, pl.concat(pieces, rechunk=self.start is not None))
         texts = pl.concat([pl.Series(dtype=pl.String), *(piece for piece in pieces if piece.dtype == pl.String)])

@@ -15,10 +15,11 @@ from leastwise.models.linear.selection.stepwise import Rule, stepwise
 from leastwise.models.linear.selection.subsets import best_subsets
 from leastwise.solve.elimination import Problem
 from leastwise.solve.linear_model import LinearModel
+from leastwise.tables.threads import UsesPolars
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection[Chosen]:
+class Selection[Chosen](UsesPolars):
     """`table` lists the steps taken, or the subsets with the best first. `best` is the chosen fit, on the same rows.
 
     >>> linear("yield ~ temperature*pressure", "examples/reactor.csv").select("backward").best.terms
