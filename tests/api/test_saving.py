@@ -60,6 +60,21 @@ def test_every_kind_of_version_1_opens_whole(name):
     close(old.coefficients[limits].to_numpy(), new.coefficients[limits].to_numpy(), 1e-8)
 
 
+@pytest.mark.parametrize("path", sorted(VERSION_1.iterdir()), ids=lambda path: path.stem)
+def test_saving_again_changes_no_value(path, tmp_path):
+    def assert_kept(old, new):
+        """Keys have been added since these files were written."""
+        if not isinstance(old, dict):
+            assert new == old
+            return
+        for key, value in old.items():
+            assert_kept(value, new[key])
+
+    lw.load(path).save(tmp_path / "again.json")
+    old, new = (json.loads(file.read_text())["model"] for file in (path, tmp_path / "again.json"))
+    assert_kept(old, new)
+
+
 def test_rows_must_be_given_again(fit, saved):
     loaded = lw.load(saved)
     assert loaded.residuals(data=DATA).tolist() == fit.residuals().tolist()

@@ -1,36 +1,40 @@
-"""A calibration to plain values and back."""
+"""The saved form of a calibration."""
 
 from dataclasses import astuple
-from typing import Any
+from typing import Annotated, Self
 
-from leastwise.fit.registry import Codec
-from leastwise.fit.saving.stored import store
+from leastwise.fit.saving.codec import Codec
+from leastwise.fit.saving.form import Form, Mark
 from leastwise.models.calibration.fit import Calibration
 from leastwise.models.calibration.record import CalibrationModel, Candidate, checked_settings
-from leastwise.models.linear.stored import restore_least_squares, store_least_squares
+from leastwise.solve.linear_model import LinearModel
 
 
-def store_calibration(model: CalibrationModel) -> dict[str, Any]:
-    settings = model.settings
-    own = {
-        "tolerance": settings.tolerance,
-        "weightings": [astuple(candidate) for candidate in model.candidates],
-        "limits": (settings.alpha, settings.k, settings.readings),
-    }
-    return store_least_squares(model) | store(own)
+class SavedCalibration(Form[CalibrationModel]):
+    predictor: Annotated[LinearModel, Mark.INLINE]
+    greatest_leverage: float
+    tolerance: float
+    weightings: list[tuple[str, float, float, bool]]  # the fields of each `Candidate`
+    limits: tuple[float, float, int]  # alpha, k and the number of readings
+
+    @classmethod
+    def of(cls, record: CalibrationModel) -> Self:
+        settings = record.settings
+        return cls(
+            predictor=record.predictor,
+            greatest_leverage=record.reach,
+            tolerance=settings.tolerance,
+            weightings=[astuple(candidate) for candidate in record.candidates],
+            limits=(settings.alpha, settings.k, settings.readings),
+        )
+
+    def restored(self) -> CalibrationModel:
+        return CalibrationModel(
+            self.predictor,
+            known_reach=self.greatest_leverage,
+            settings=checked_settings(self.tolerance, *self.limits),
+            candidates=tuple(Candidate(*values) for values in self.weightings),
+        )
 
 
-def restore_calibration(saved: Any) -> CalibrationModel:
-    linear = restore_least_squares(saved)
-    return CalibrationModel(
-        linear.predictor,
-        known_reach=linear.known_reach,
-        settings=checked_settings(saved["tolerance"], *saved["limits"]),
-        candidates=tuple(
-            Candidate(str(name), float(score), float(worst), bool(chosen))
-            for name, score, worst, chosen in saved["weightings"]
-        ),
-    )
-
-
-CODECS = frozendict(calibration=Codec(store_calibration, restore_calibration, Calibration))
+CODECS = frozendict(calibration=Codec(CalibrationModel, Calibration, [SavedCalibration]))

@@ -1,137 +1,138 @@
-"""A fitted curve to plain values and back."""
+"""The saved forms of a curve, a straightened curve, and the curves of groups."""
 
-from typing import Any
+from typing import Annotated, Literal, Self
 
 import numpy as np
 
+from leastwise.base.arrays import Floats, Ints, Mask
 from leastwise.fit.groups.group_fits import GroupFits
 from leastwise.fit.groups.results import STATUSES, GroupResults
-from leastwise.fit.model import Description
-from leastwise.fit.registry import Codec
-from leastwise.fit.saving import stored
-from leastwise.fit.saving.stored import store
-from leastwise.fit.saving.stored_checks import check_curve, check_curve_groups, check_linearised
-from leastwise.fit.saving.stored_groups import restore_keys, store_keys
-from leastwise.fit.saving.stored_values import LARGEST, bounded, flag, floats, ranges, require
+from leastwise.fit.saving.codec import Codec
+from leastwise.fit.saving.form import Form, Mark, copied
+from leastwise.fit.saving.parts import ModelForm, require_arithmetic, require_spread_of
+from leastwise.fit.saving.ranges import FINITE, LARGEST, Ranges, Scaled, Within, require, require_rows, require_shape
+from leastwise.fit.saving.values import GroupKeys
 from leastwise.formula.curve_formula import input_name
-from leastwise.formula.parser import parse
+from leastwise.formula.tree import Node, names
+from leastwise.models.curve import group_fitter
 from leastwise.models.curve.catalogue import CATALOGUE
 from leastwise.models.curve.fit import CurveFit, LinearisedFit
-from leastwise.models.curve.group_fitter import record
 from leastwise.models.curve.groups_record import CurveGroupsModel
 from leastwise.models.curve.model import CurveModel
 from leastwise.models.curve.record import FittedCurve, StraightenedCurve
-from leastwise.models.linear.stored import restore_least_squares, store_least_squares
+from leastwise.models.linear.record import LeastSquaresModel
+from leastwise.models.linear.stored import SavedLeastSquares
+from leastwise.solve.linear_model import Spread
 from leastwise.solve.nonlinear.expression import Curve
-
-_ARRAYS = ("theta", "held", "bounds", "influences", "unseen", "units", "ranges")
-
-
-def store_curve(model: CurveModel) -> dict[str, Any]:
-    return {
-        "formula": model.formula,
-        "shape": model.shape,
-        "expression": stored.store_node(model.curve.node),
-        "parameters": model.curve.parameters,
-        "variables": [stored.store_variable(variable) for variable in model.variables],
-        **{name: store(getattr(model, name)) for name in _ARRAYS},
-        "sums": stored.store_fields(model.sums),
-        "spread": stored.store_fields(model.spread),
-        "is_relative": model.is_relative,
-        **stored.store_context(model.options, model.level, model.inverse, model.findings),
-    }
+from leastwise.solve.sums import Sums
 
 
-def restore_curve(saved: Any) -> CurveModel:
-    variables = tuple(map(stored.restore_variable, saved["variables"]))
-    sums = stored.restore_sums(saved["sums"])
-    curve = Curve(parse(saved["expression"]), tuple(map(str, saved["parameters"])), len(variables) - 1)
-    count = len(curve.parameters)
-    stored.require_arithmetic(curve.node, [*curve.parameters, *map(input_name, range(curve.width))])
-    require(sums.rank <= count == len(set(curve.parameters)))
-    require(curve.width > 0 and saved["shape"] in (None, *CATALOGUE))
-    return CurveModel(
-        str(saved["formula"]),
-        saved["shape"],
-        curve,
-        variables,
-        bounded(saved["theta"], count, high=LARGEST),
-        floats(saved["held"], count).astype(np.bool_),
-        None if saved["bounds"] is None else floats(saved["bounds"], 2, count),
-        bounded(saved["influences"], count, sums.rank, high=LARGEST),
-        bounded(saved["unseen"], count, len(saved["unseen"][0])),
-        bounded(saved["units"], count, low=0, high=LARGEST),
-        sums,
-        stored.restore_spread(saved["spread"], sums.rank),
-        flag(saved["is_relative"]),
-        ranges(saved["ranges"], len(variables)),
-        *stored.restore_context(saved),
-    )
+class SavedCurve(ModelForm[CurveModel]):
+    shape: str | None
+    expression: Node
+    parameters: tuple[str, ...]
+    theta: Annotated[Floats, FINITE]
+    held: Mask
+    bounds: Floats | None
+    influences: Annotated[Floats, FINITE]
+    unseen: Scaled
+    units: Annotated[Floats, Within(0, LARGEST)]
+    ranges: Ranges
+    sums: Sums
+    spread: Spread
+    is_relative: bool
+
+    @classmethod
+    def of(cls, record: CurveModel) -> Self:
+        return copied(cls, record, expression=record.curve.node, parameters=record.curve.parameters)
+
+    def restored(self) -> CurveModel:
+        curve = Curve(self.expression, self.parameters, len(self.variables) - 1)
+        count = len(self.parameters)
+        require(curve.width > 0 and self.shape in (None, *CATALOGUE))
+        require_arithmetic(curve.node, [*self.parameters, *map(input_name, range(curve.width))])
+        require(self.sums.rank <= count == len(set(self.parameters)))
+        for vector in (self.theta, self.held, self.units):
+            require_shape(vector, count)
+        require(self.bounds is None or self.bounds.shape == (2, count))
+        require_shape(self.influences, count, self.sums.rank)
+        require_rows(self.unseen, count)
+        require_shape(self.ranges, 2, len(self.variables))
+        require_spread_of(self.spread, self.sums.rank)
+        return copied(CurveModel, self, curve=curve)
 
 
-def store_fitted(model: FittedCurve) -> dict[str, Any]:
-    return store_curve(model.curve)
+class SavedFitted(Form[FittedCurve]):
+    curve: Annotated[CurveModel, Mark.INLINE]
+
+    def restored(self) -> FittedCurve:
+        # In the parameters' units, the columns of `influences` are singular vectors, and so are at right angles.
+        units = self.curve.units
+        columns = self.curve.influences[units > 0] / units[units > 0, None]
+        columns /= np.linalg.norm(columns, axis=0)
+        require(np.allclose(columns.T @ columns, np.eye(columns.shape[1]), rtol=0, atol=1e-3))
+        return FittedCurve(self.curve)
 
 
-def restore_fitted(saved: Any) -> FittedCurve:
-    check_curve(saved)
-    return FittedCurve(restore_curve(saved))
+class SavedStraightened(Form[StraightenedCurve]):
+    line: LeastSquaresModel
+    curve: Annotated[CurveModel, Mark.INLINE]
+
+    def restored(self) -> StraightenedCurve:
+        require(self.curve.shape and CATALOGUE[self.curve.shape].straight)
+        read_by_line = names(*(variable.node for variable in self.line.description.variables))
+        read_by_curve = names(*(variable.node for variable in self.curve.variables))
+        require(set(read_by_line) == set(read_by_curve))
+        return copied(StraightenedCurve, self)
 
 
-def store_straightened(model: StraightenedCurve) -> dict[str, Any]:
-    return store_curve(model.curve) | {"line": store_least_squares(model.line)}
+class SavedGroups(ModelForm[CurveGroupsModel]):
+    keys: GroupKeys
+    shape: str | None
+    terms: tuple[str, ...]
+    counts: Annotated[Ints, Within(0)]
+    statuses: list[str]
+    kind: Literal["curve", "linearised"]
+    fits: dict[int, StraightenedCurve | FittedCurve]  # by the index of the group
+
+    @classmethod
+    def of(cls, record: CurveGroupsModel) -> Self:
+        return copied(
+            cls,
+            record.description,
+            keys=record.keys,
+            shape=record.shape,
+            counts=record.results.sums.n,
+            statuses=[STATUSES[status] for status in record.results.status],
+            kind="linearised" if record.is_straightened else "curve",
+            fits={index: record.fits(index)._model for index in record.fitted_groups()},
+        )
+
+    def restored(self) -> CurveGroupsModel:
+        require(len(self.variables) > 1 and len(self.statuses) == self.keys.height)
+        require_shape(self.counts, self.keys.height)
+        results = GroupResults.blank(self.terms, self.counts, True, self.options.has_known_sd)
+        results.status[:] = [*map(STATUSES.index, self.statuses)]
+        fits: dict[int, CurveFit] = {}
+        for index, model in self.fits.items():
+            curve = model.curve
+            require(model.kind == self.kind and index >= 0 and self.counts[index] == curve.sums.n)
+            require((curve.curve.parameters, curve.variables) == (self.terms, self.variables))
+            fits[index] = LinearisedFit(model) if isinstance(model, StraightenedCurve) else CurveFit(model)
+            group_fitter.record(results, index, fits[index])
+        return CurveGroupsModel(
+            description=self.description(self.terms),
+            keys=self.keys,
+            results=results,
+            fits=fits.__getitem__,
+            shape=self.shape,
+            is_straightened=self.kind == "linearised",
+        )
 
 
-def restore_straightened(saved: Any) -> StraightenedCurve:
-    check_linearised(saved)
-    require(CATALOGUE[saved["shape"]].straight)
-    return StraightenedCurve(restore_curve(saved), line=restore_least_squares(saved["line"]))
-
-
-_SINGLE: frozendict[str, Codec[Any]] = frozendict(
-    curve=Codec(store_fitted, restore_fitted, CurveFit),
-    linearised=Codec(store_straightened, restore_straightened, LinearisedFit),
+_FORMS = (SavedCurve, SavedFitted, SavedStraightened, SavedGroups, SavedLeastSquares)
+CODECS = frozendict(
+    curve=Codec(FittedCurve, CurveFit, _FORMS),
+    linearised=Codec(StraightenedCurve, LinearisedFit, _FORMS),
+    curve_groups=Codec(CurveGroupsModel, GroupFits, _FORMS),
 )
-
-
-def store_groups(model: CurveGroupsModel) -> dict[str, Any]:
-    description = model.description
-    kind = "linearised" if model.is_straightened else "curve"
-    return {
-        "keys": store_keys(model.keys),
-        "formula": description.formula,
-        "shape": model.shape,
-        "terms": description.terms,
-        "variables": [stored.store_variable(variable) for variable in description.variables],
-        "counts": model.results.sums.n.tolist(),
-        "statuses": [STATUSES[status] for status in model.results.status],
-        "kind": kind,
-        "fits": {str(index): _SINGLE[kind].store(model.fits(index)._model) for index in model.fitted_groups()},
-        **stored.store_context(description.options, description.level, description.inverse, description.findings),
-    }
-
-
-def restore_groups(saved: Any) -> CurveGroupsModel:
-    check_curve_groups(saved)
-    keys = restore_keys(saved["keys"])
-    *predictors, response = map(stored.restore_variable, saved["variables"])
-    terms = tuple(map(str, saved["terms"]))
-    description = Description(str(saved["formula"]), terms, tuple(predictors), response, *stored.restore_context(saved))
-    counts = stored.floats(saved["counts"], keys.height).astype(np.int64)
-    results = GroupResults.blank(terms, counts, True, description.options.has_known_sd)
-    results.status[:] = [*map(STATUSES.index, saved["statuses"])]
-    single = _SINGLE[saved["kind"]]
-    fits: dict[int, Any] = {int(index): single.result(single.restore(fit)) for index, fit in saved["fits"].items()}
-    for index, fit in fits.items():
-        record(results, index, fit)
-    return CurveGroupsModel(
-        description=description,
-        keys=keys,
-        results=results,
-        fits=fits.__getitem__,
-        shape=saved["shape"],
-        is_straightened=saved["kind"] == "linearised",
-    )
-
-
-CODECS = _SINGLE | frozendict(curve_groups=Codec(store_groups, restore_groups, GroupFits))

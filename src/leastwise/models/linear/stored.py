@@ -1,19 +1,22 @@
-"""Linear models, their groups and accumulators, to plain values and back."""
+"""The saved forms of linear models, their groups and accumulators."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
 
 import numpy as np
 
+from leastwise.base.arrays import Floats, Ints
+from leastwise.base.records import Finding
 from leastwise.fit.groups.group_fits import GroupFits
-from leastwise.fit.registry import Codec
-from leastwise.fit.saving import stored
-from leastwise.fit.saving.stored_checks import check_accumulator, check_linear_groups
-from leastwise.fit.saving.stored_groups import restore_group_moments, restore_keys, store_group_moments, store_keys
-from leastwise.fit.saving.stored_linear import restore_digest, restore_linear, store_digest, store_linear
+from leastwise.fit.saving.codec import Codec
+from leastwise.fit.saving.form import Form, Mark, copied
+from leastwise.fit.saving.linear_forms import DesignForm, require_cross_products
+from leastwise.fit.saving.ranges import FINITE, Count, Scaled, Within, require, require_shape
+from leastwise.fit.saving.values import GroupKeys
 from leastwise.formula.binding import typed_origin
 from leastwise.formula.terms import parse_formula
 from leastwise.formula.tree import names
+from leastwise.frame.row_options import RowOptions
 from leastwise.frame.specification import Specification
 from leastwise.models.linear.accumulator import Accumulator
 from leastwise.models.linear.fit import LinearFit
@@ -21,81 +24,136 @@ from leastwise.models.linear.group_solving import LinearGroups
 from leastwise.models.linear.groups_record import LinearGroupsModel
 from leastwise.models.linear.record import LeastSquaresModel
 from leastwise.scale.aggregate import Aggregate, timed_as
+from leastwise.solve.group_moments import GroupMoments
+from leastwise.solve.least_squares import SufficientStatistics
+from leastwise.solve.linear_model import LinearModel
 
 
-def store_least_squares(model: LeastSquaresModel) -> dict[str, Any]:
-    return store_linear(model.predictor) | {"greatest_leverage": stored.store(model.reach)}
+class SavedLeastSquares(Form[LeastSquaresModel]):
+    predictor: Annotated[LinearModel, Mark.INLINE]
+    greatest_leverage: float
+
+    @classmethod
+    def of(cls, record: LeastSquaresModel) -> Self:
+        return copied(cls, record, greatest_leverage=record.reach)
+
+    def restored(self) -> LeastSquaresModel:
+        return LeastSquaresModel(self.predictor, known_reach=self.greatest_leverage)
 
 
-def restore_least_squares(saved: Any) -> LeastSquaresModel:
-    return LeastSquaresModel(restore_linear(saved), known_reach=float(saved["greatest_leverage"]))
+@dataclass(eq=False)
+class _Cells:
+    cells: Floats
+    counts: Annotated[Ints, Within(0)]
+    log_weights: Scaled
 
 
-def store_groups(model: LinearGroupsModel) -> dict[str, Any]:
-    groups = model.groups
-    return {
-        "keys": store_keys(model.keys),
-        **store_digest(groups.digest, groups.level),
-        "groups": store_group_moments(groups.moments),
-        "apart": {str(index): store_linear(linear) for index, linear in groups.apart.items()},
-    }
+class SavedGroups(DesignForm[LinearGroupsModel]):
+    keys: GroupKeys
+    groups: _Cells
+    apart: dict[int, LinearModel]
+
+    @classmethod
+    def of(cls, record: LinearGroupsModel) -> Self:
+        groups = record.groups
+        cells = copied(_Cells, groups.moments)
+        return cls.measured(groups.sufficient, level=groups.level, keys=record.keys, groups=cells, apart=groups.apart)
+
+    def restored(self) -> LinearGroupsModel:
+        sufficient = self.sufficient()
+        count = self.keys.height
+        size = len(self.internal_columns)
+        moments = copied(GroupMoments, self.groups, keys=self.keys, size=size)
+        require_shape(moments.cells, count, size * (size + 1) + self.rescale.size)
+        require_shape(moments.counts, count)
+        require_shape(moments.log_weights, count)
+        require_cross_products(moments.grams())
+        require(moments.counts.sum() == self.moments.count)
+        require(not moments.cells[moments.counts == 0, 0].any())  # a group's first cell is the sum of its weights
+        require(all(0 <= index < count for index in self.apart))
+        return LinearGroupsModel(LinearGroups(sufficient, moments, self.level, self.apart), self.keys)
 
 
-def restore_groups(saved: Any) -> LinearGroupsModel:
-    check_linear_groups(saved)
-    keys = restore_keys(saved["keys"])
-    sufficient, level = restore_digest(saved)
-    apart = {range(keys.height)[int(index)]: restore_linear(model) for index, model in saved["apart"].items()}
-    moments = restore_group_moments(saved["groups"], keys, sufficient.basis)
-    return LinearGroupsModel(LinearGroups(sufficient, moments, level, apart), keys)
+@dataclass(eq=False)
+class _Asked:
+    weights: str | float | None
+    sd: str | float | None
+    where: str | float | None
 
 
-def store_accumulator(accumulator: Accumulator) -> dict[str, Any]:
-    specification = accumulator._specification
-    aggregate = accumulator._aggregate
-    return {
-        "formula": accumulator.formula,
-        "asked": {name: getattr(accumulator._arguments, name) for name in ("weights", "sd", "where")},
-        "level": accumulator.level,
-        "plan": specification
-        and {
-            "headers": accumulator._headers,
-            "options": stored.store_options(specification.options),
-            "categories": sorted(specification.categories or ()),
-        },
-        "length": aggregate.length,
-        "findings": stored.store_findings(aggregate.findings),
-        "digest": aggregate.sufficient and store_digest(aggregate.sufficient, accumulator.level),
-        "centres": stored.store(aggregate.centres),
-        "orders": aggregate.orders,
-    }
+@dataclass(eq=False)
+class _Plan:
+    """What the first batch settled. `headers` are its columns, and those of them that a formula's dot leaves out."""
+
+    headers: tuple[tuple[str, ...], tuple[str, ...]]
+    options: RowOptions
+    categories: frozenset[str]
+
+    def specification(self, text: str, sufficient: SufficientStatistics | None) -> Specification:
+        columns, implicit = self.headers
+        formula = parse_formula(text, columns, (*implicit, *names(*self.options.weight_nodes)), self.categories)
+        specification = Specification(formula, self.options, categories=self.categories)
+        if sufficient is None:
+            return specification
+        # A typed origin keeps the offset from UTC that the first batch gave it.
+        timed = timed_as(specification, sufficient).completed
+        return replace(specification, completed={node: timed[node] for node in timed if typed_origin(node)})
 
 
-def restore_accumulator(saved: Any) -> Accumulator:
-    check_accumulator(saved)
-    new = Accumulator(saved["formula"], level=saved["level"], **saved["asked"])
-    if specification := saved["plan"]:
-        new._headers = headers, implicit = specification["headers"]
-        options = stored.restore_options(specification["options"])
-        categories = frozenset(specification["categories"])
-        formula = parse_formula(new.formula, tuple(headers), (*implicit, *names(*options.weight_nodes)), categories)
-        new._specification = Specification(formula, options, categories=categories)
-    sufficient = saved["digest"] and restore_digest(saved["digest"])[0]
-    if sufficient and new._specification:  # a typed origin keeps the offset from UTC that the first batch gave it
-        timed = timed_as(new._specification, sufficient).completed
-        new._specification = replace(
-            new._specification, completed={node: timed[node] for node in timed if typed_origin(node)}
+class _Statistics(DesignForm[SufficientStatistics]):
+    def restored(self) -> SufficientStatistics:
+        if self.options.weighting is None:  # the first cross-product is then the count
+            require(self.moments.gram[0, 0, 0] == self.moments.count)
+        return self.sufficient()
+
+
+class SavedAccumulator(Form[Accumulator]):
+    formula: str
+    asked: _Asked
+    level: float
+    plan: _Plan | None
+    length: Count
+    findings: tuple[Finding, ...]
+    digest: _Statistics | None
+    centres: Annotated[Floats, FINITE]
+    orders: tuple[tuple[str, ...], ...]
+
+    @classmethod
+    def of(cls, record: Accumulator) -> Self:
+        specification = record._specification
+        aggregate = record._aggregate
+        plan = None
+        if specification is not None:
+            plan = _Plan(tuple(record._headers), specification.options, specification.categories or frozenset())
+        return copied(
+            cls,
+            aggregate,
+            formula=record.formula,
+            asked=copied(_Asked, record._arguments),
+            level=record.level,
+            plan=plan,
+            digest=aggregate.sufficient and _Statistics.measured(aggregate.sufficient, level=record.level),
         )
-    centres = stored.floats(saved["centres"], sufficient.basis.rescale.shape[1]) if sufficient else np.zeros(0)
-    orders = tuple(tuple(map(str, order)) for order in saved["orders"])
-    new._aggregate = Aggregate(
-        int(saved["length"]), stored.restore_findings(saved["findings"]), sufficient, centres, orders
-    )
-    return new
+
+    def restored(self) -> Accumulator:
+        accumulator = Accumulator(self.formula, level=self.level, **vars(self.asked))
+        sufficient = None
+        centres = np.zeros(0)
+        if self.digest is not None:
+            sufficient = self.digest.restored()
+            centres = self.centres
+            require(self.plan and self.length >= sufficient.moments.count)
+            require(len(self.orders) == len(self.digest.variables))
+            require_shape(centres, self.digest.rescale.shape[1])
+        if self.plan is not None:
+            accumulator._headers = list(self.plan.headers)
+            accumulator._specification = self.plan.specification(self.formula, sufficient)
+        accumulator._aggregate = Aggregate(self.length, self.findings, sufficient, centres, self.orders)
+        return accumulator
 
 
 CODECS = frozendict(
-    linear=Codec(store_least_squares, restore_least_squares, LinearFit),
-    linear_groups=Codec(store_groups, restore_groups, GroupFits),
-    accumulator=Codec(store_accumulator, restore_accumulator, lambda accumulator: accumulator),
+    linear=Codec(LeastSquaresModel, LinearFit, [SavedLeastSquares]),
+    linear_groups=Codec(LinearGroupsModel, GroupFits, [SavedGroups]),
+    accumulator=Codec(Accumulator, lambda accumulator: accumulator, [SavedAccumulator]),
 )

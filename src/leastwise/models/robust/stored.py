@@ -1,47 +1,48 @@
-"""A Huber regression to plain values and back."""
+"""The saved form of a Huber regression."""
 
-from dataclasses import fields
-from typing import Any
+from typing import Annotated, Self
 
-from leastwise.fit.registry import Codec
-from leastwise.fit.saving.stored import store
-from leastwise.fit.saving.stored_linear import restore_linear, store_linear
+from leastwise.fit.saving.codec import Codec
+from leastwise.fit.saving.form import Form, Mark, copied
+from leastwise.fit.saving.linear_forms import require_sums_of
+from leastwise.fit.saving.ranges import require
 from leastwise.models.robust.fit import HuberFit
-from leastwise.models.robust.huber import predictor_of
 from leastwise.models.robust.record import HuberModel
-from leastwise.solve.linear_model import LinearModel
+from leastwise.solve.linear_model import LinearPredictor
 from leastwise.solve.sums import Sums
 
 
-def store_huber(model: HuberModel) -> dict[str, Any]:
-    """The format has sums of squares for every linear predictor. Only `centred` and `explained` are read back."""
-    predictor = model.predictor
-    sums = Sums(
-        n=predictor.moments.count,
-        rank=predictor.solution.rank,
-        explained=model.variation.explained,
-        residual=model.variation.residual,
-        exponent=predictor.exponent,
-        centred=model.has_constant,
-        log_weight=predictor.moments.log_weight,
-        known_sd=False,
-    )
-    linear = LinearModel(**{field.name: getattr(predictor, field.name) for field in fields(predictor)}, sums=sums)
-    return store_linear(linear) | store(
-        {"greatest_leverage": model.reach, "scale": model.scale, "tuning": model.tuning}
-    )
+class SavedHuber(Form[HuberModel]):
+    """Its files have the keys of least squares. Of the `sums`, only `centred` and `explained` are used."""
+
+    predictor: Annotated[LinearPredictor, Mark.INLINE]
+    sums: Sums
+    greatest_leverage: float
+    scale: float
+    tuning: float
+
+    @classmethod
+    def of(cls, record: HuberModel) -> Self:
+        predictor = record.predictor
+        sums = Sums(
+            n=predictor.moments.count,
+            rank=predictor.solution.rank,
+            explained=record.variation.explained,
+            residual=record.variation.residual,
+            exponent=predictor.exponent,
+            centred=record.has_constant,
+            log_weight=predictor.moments.log_weight,
+            known_sd=False,
+        )
+        return copied(cls, record, sums=sums, greatest_leverage=record.reach)
+
+    def restored(self) -> HuberModel:
+        sums = self.sums
+        require(self.predictor.spread.kind == "huber")
+        require_sums_of(self.predictor, sums)
+        return copied(
+            HuberModel, self, known_reach=self.greatest_leverage, has_constant=sums.centred, explained=sums.explained
+        )
 
 
-def restore_huber(saved: Any) -> HuberModel:
-    linear = restore_linear(saved)
-    return HuberModel(
-        predictor_of(linear),
-        known_reach=float(saved["greatest_leverage"]),
-        scale=float(saved["scale"]),
-        tuning=float(saved["tuning"]),
-        has_constant=linear.sums.centred,
-        explained=linear.sums.explained,
-    )
-
-
-CODECS = frozendict(huber=Codec(store_huber, restore_huber, HuberFit))
+CODECS = frozendict(huber=Codec(HuberModel, HuberFit, [SavedHuber]))
