@@ -23,6 +23,7 @@ from leastwise.solve.reduction import Sparse
 
 _LARGE_OFFSET = 1024.0  # an offset this many times the range is worth removing
 _MILD_EXPONENT = 32  # values within this power of two need no scaling, unless they are multiplied together
+_EXACT = np.zeros(1)  # the rounding of the constant
 
 
 class Layout:
@@ -166,11 +167,10 @@ class Basis:
                 factors.append(parts | {(): Fraction(sign)})
             else:
                 scale, shift = map(Fraction, self.rescale[:, variable].tolist())
+                divisor = scale**power
                 factors.append(
                     {
-                        ((variable, lower),) if lower else (): comb(power, lower)
-                        * shift ** (power - lower)
-                        / scale**power
+                        ((variable, lower),) if lower else (): comb(power, lower) * shift ** (power - lower) / divisor
                         for lower in range(0 if shift else power, power + 1)
                     }
                 )
@@ -183,7 +183,7 @@ class Basis:
     def noises(self, norms: Floats, roundings: Floats) -> Floats:
         """A bound on the norm of what rounding the inputs has done to each internal column."""
         if self.is_design and self.layout.is_plain:
-            return norms * np.concatenate(((0.0,), roundings))
+            return norms * np.concatenate((_EXACT, roundings))
         column, variable, power, lower = self.layout.dependence
         errors = norms[column] + np.abs(self.rescale[1, variable]) * norms[lower]
         return np.asarray(np.bincount(column, roundings[variable] * power * errors, len(norms)), np.float64)

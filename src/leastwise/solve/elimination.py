@@ -92,7 +92,8 @@ def solve(problem: Problem, columns: Sequence[Sparse] | None) -> Solution:
         factors = _refined_factors(problem, reduced)
         # An aliased column must not have been used to simplify a later one, or it would get a coefficient.
         used = {earlier for index, shares in enumerate(reduced.exact.shares) for earlier in shares if earlier != index}
-        misused = [index for index in sorted(used) if factors.squares[0, index] == 0]
+        squares = factors.squares[0].tolist()
+        misused = [index for index in sorted(used) if squares[index] == 0]
         if not misused:
             return _solution(problem, factors, reduced)
         barred.update(misused)
@@ -146,14 +147,16 @@ def _solution(problem: Problem, factors: Factors, reduced: ReducedColumns | None
     last = len(squares) - 1
     loadings = np.ascontiguousarray(factors.loadings(reduced)[0])
     norms = np.sqrt(squares)
+    vanished = [column for column, square in enumerate(squares.tolist()) if not square]
 
     def regress(column: int) -> tuple[Wide, Floats]:
         """A column's effects, and its coefficients on the columns before it."""
-        effects = factors.effects(reduced, column)[0].copy()
-        is_exact = squares[column] == 0
+        effects = factors.effects(reduced, column)[0]
+        is_exact = column in vanished
         limit = noises[column] if is_exact else _NEGLIGIBLE * norms[column]
-        effects[:, 0, column:] = 0.0
-        effects = np.where(np.abs(effects[0, 0]) * norms > limit, effects, 0.0)
+        matters = np.abs(effects[0, 0]) * norms > limit
+        matters[column:] = False
+        effects = np.where(matters, effects, 0.0)
         values = product(effects, loadings)[0, 0, :last]
         if is_exact:  # a coefficient that rounding could have caused, and that matters no more than rounding, is 0
             doubts = np.abs(loadings[0, :, :last].T) @ _inverse_norms(squares) * limit
@@ -167,7 +170,7 @@ def _solution(problem: Problem, factors: Factors, reduced: ReducedColumns | None
         return effects[:, :, :last], values + 0.0  # which turns -0 into 0
 
     effects, estimates = regress(last)
-    aliased = [column for column, square in enumerate(squares.tolist()[:last]) if not square]
+    aliased = [column for column in vanished if column != last]
     for column in aliased:
         estimates[column] = np.nan
     return Solution(

@@ -46,7 +46,7 @@ class ReducedColumns:
 
     def exponents(self, column: int) -> Ints:
         """The powers of two that unscale the coefficients, when this column is fitted on the predictors."""
-        return np.add(self.powers[:-1], self.exact.exponents[column], dtype=np.int64)
+        return np.array([power + self.exact.exponents[column] for power in self.powers[:-1]], np.int64)
 
     def norm(self, column: int) -> float:
         """A bound on the norm of one of the model's columns, times its power of two."""

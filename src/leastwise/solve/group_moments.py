@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import ceil
 
 import numpy as np
@@ -33,6 +34,15 @@ def _blank(count: int, size: int, inputs: int) -> Floats:
     return cells
 
 
+@lru_cache(maxsize=4)
+def _places(size: int) -> Ints:
+    """For the high and the low part of each cross-product, the cell that holds it."""
+    upper = np.zeros((size, size), np.int64)
+    upper[np.triu_indices(size)] = np.arange(0, size * (size + 1), 2)
+    high = np.maximum(upper, upper.T)
+    return np.array([high, high + 1])
+
+
 def _packed(grams: Wide, ranges: Floats) -> Floats:
     """The cells that hold these cross-products and ranges."""
     rows, columns = np.triu_indices(grams.shape[2])
@@ -56,10 +66,7 @@ class GroupMoments:
 
     def grams(self, chosen: slice | Array = slice(None)) -> Wide:
         """The chosen groups' cross-products, as a batch of matrices."""
-        places = np.zeros((self.size, self.size), int)
-        places[np.triu_indices(self.size)] = np.arange(0, self.size * (self.size + 1), 2)
-        places = np.maximum(places, places.T)
-        return self.cells[chosen].take([places, places + 1], axis=1)
+        return self.cells[chosen].take(_places(self.size), axis=1)
 
     @property
     def ranges(self) -> Floats:

@@ -90,7 +90,7 @@ class GroupSolver:
 
 def _groups_last(values: Floats) -> Floats:
     """A copy in which NumPy's inner loops run over the groups, which are far more than the columns."""
-    return np.ascontiguousarray(values.transpose(*range(1, values.ndim), 0))
+    return np.ascontiguousarray(values.T if values.ndim == 2 else values.transpose(1, 2, 0))
 
 
 def _inverse_norms(squares: Floats) -> Floats:

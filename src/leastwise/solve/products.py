@@ -14,6 +14,8 @@ def transposed(matrices: Wide) -> Wide:
 def left_product(matrix: Wide, batch: Wide) -> Wide:
     """`matrix @ member` for each member. Zeros in `matrix` cost nothing."""
     count, _, inner, width = batch.shape
+    if count == 1:  # which spares a small fit the rearranging
+        return product(matrix, batch[0])[None]
     flat = product(matrix, batch.transpose(1, 2, 0, 3).reshape(2, inner, count * width))
     return flat.reshape(2, -1, count, width).transpose(2, 0, 1, 3)
 

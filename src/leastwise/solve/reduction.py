@@ -12,6 +12,8 @@ from leastwise.base.errors import DataError
 
 type Sparse = dict[int, Fraction]
 
+_ONE = Fraction(1)
+
 
 def exponent(value: Fraction) -> int:
     """The base-two logarithm of the size to within 1, however large or small that is."""
@@ -81,7 +83,7 @@ def reduce(columns: Sequence[Sparse], norms: Sequence[float], barred: Collection
     result = Reduction(reduced=[], recipes=[], shares=[], exponents=[])
     for index, column in enumerate(columns):
         rest = dict(column)
-        recipe = {index: Fraction(1)}
+        recipe = {index: _ONE}
         shares = {}
         while clearers := [pivots[entry] for entry in rest if entry in pivots]:
             earlier = min(clearers)
@@ -96,7 +98,7 @@ def reduce(columns: Sequence[Sparse], norms: Sequence[float], barred: Collection
             entries[index] = pivot
         result.reduced.append(_shifted_row(rest, -power))
         result.recipes.append(_shifted_row(recipe, -power))
-        result.shares.append(_shifted_row(shares, -power) | {index: Fraction(1)})
+        result.shares.append(_shifted_row(shares, -power) | {index: _ONE})
         result.exponents.append(power)
     return result
 

@@ -42,12 +42,17 @@ def gauss_newton_on_all_rows(curve: Curve, points: Points, theta: Floats) -> Tri
     return Trials(found.theta, found.triangle[-1, -1:] ** 2, np.array([CONVERGED]), found.triangle)
 
 
-def _normal_matrices(curve: Curve, points: Points, theta: Floats, roots: Floats | None) -> Floats:
-    """For each trial, the weighted cross-products of the slopes and, last, the residual."""
+def _slopes_and_residuals(curve: Curve, points: Points, theta: Floats) -> list[Floats]:
     program, value, slopes = curve.compiled
     slots = program.slots(*points.inputs, *theta[..., None])
     residuals = points.y - value.run(slots)[0]
-    matrix = stacked([*slopes.run(slots), residuals], residuals.shape).transpose(1, 0, 2)
+    return [*slopes.run(slots), residuals]
+
+
+def _normal_matrices(curve: Curve, points: Points, theta: Floats, roots: Floats | None) -> Floats:
+    """For each trial, the weighted cross-products of the slopes and, last, the residual."""
+    rows = _slopes_and_residuals(curve, points, theta)
+    matrix = stacked(rows, rows[-1].shape).transpose(1, 0, 2)
     if roots is not None:
         matrix *= roots[:, None]
     gram = np.vecdot(matrix[:, None], matrix[:, :, None]) if matrix.shape[2] > 200 else matrix @ matrix.mT

@@ -5,7 +5,7 @@ equations, which give each parameter's size from the sizes of the data.
 """
 
 from collections import defaultdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import log
 
 import numpy as np
@@ -78,7 +78,8 @@ class Draws:
         self._random = np.random.default_rng(0)
         inputs = np.concatenate(points.inputs)
         greatest = np.abs(inputs).max(axis=1) + 1e-300
-        spans = np.where(np.ptp(inputs, axis=1) > 0, np.ptp(inputs, axis=1), greatest)
+        ranges = np.ptp(inputs, axis=1)
+        spans = np.where(ranges > 0, ranges, greatest)
         small = np.array([np.quantile(row[row > 0], 0.1) if row.any() else 1.0 for row in np.abs(inputs)])
         fine = points.n / 2 if self.is_periodic else 30
         self._logs = np.log([np.minimum(spans / fine, small), 2 * greatest])[:, :, None]
@@ -86,7 +87,7 @@ class Draws:
         self.natural = _exponents(curve) @ [1.0, self._response, *np.log(spans)]
         self._places = self._locations({input_name(index): row for index, row in enumerate(inputs)})
 
-    @property
+    @cached_property
     def is_periodic(self) -> bool:
         waves = (node for node in walk(self._curve.node) if is_call(node, "sin", "cos", "tan"))
         return not set(names(*waves)).isdisjoint(self._curve.parameters)

@@ -34,8 +34,9 @@ def factorise(rows: Floats, count: int, sizes: Floats | None = None) -> Floats:
         inverse = np.where(square > least[j], square, np.inf) ** -0.5
         row *= inverse[:, None]
         triangle[j, j] = square * inverse
-        triangle[j, j + 1 :] = shares = np.vecdot(later, row)
-        later -= shares[..., None] * row
+        if len(later):
+            triangle[j, j + 1 :] = shares = np.vecdot(later, row)
+            later -= shares[..., None] * row
     return triangle
 
 
