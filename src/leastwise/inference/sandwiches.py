@@ -23,7 +23,8 @@ from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import RowOptions
 from leastwise.inference.geometry import Piece, Pieces, linear_geometry
 from leastwise.inference.replicates import split_of
-from leastwise.kernels.routes import as_they_come, orthogonalise, row_products, wide_sum
+from leastwise.kernels.routes import distinct_codes, row_products, wide_sum
+from leastwise.solve.factorisation import factorise
 from leastwise.solve.linear_model import LinearModel, Spread
 from leastwise.tables.numbering import numbered
 
@@ -112,8 +113,8 @@ def estimate(request: Request, geometry: Pieces, predictors: Sequence[str], kept
 
 def _root(meat: Wide) -> Floats:
     sizes = np.sqrt(meat[0].diagonal())[None]
-    _, parts, figures = orthogonalise(meat[None], sizes, 1e-14 * sizes)
-    return parts[0, 0] * np.sqrt(figures[0, 0])
+    factors = factorise(meat[None], sizes, 1e-14 * sizes)
+    return factors.parts[0, 0] * np.sqrt(factors.squares[0])
 
 
 def _lone(piece: Piece) -> Floats:
@@ -168,7 +169,7 @@ def _totals(codes: Array, rows: Iterable[Floats], count: int) -> Floats:
 def _by_cluster(parts: _ClusterSums) -> tuple[Ints, Floats]:
     if len(parts) == 1:
         return parts[0]
-    codes, firsts = as_they_come(marks := np.concatenate([marks for marks, _ in parts]))
+    codes, firsts = distinct_codes(marks := np.concatenate([marks for marks, _ in parts]))
     return marks[firsts], _totals(codes, np.hstack([rows for _, rows in parts]), len(firsts))
 
 

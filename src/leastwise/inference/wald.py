@@ -13,9 +13,10 @@ from leastwise.base.text import quoted
 from leastwise.formula.hypotheses import CONSTANT, Hypothesis, LinearForm
 from leastwise.inference import distributions
 from leastwise.inference.distributions import ALTERNATIVES, ratio
-from leastwise.kernels.routes import orthogonalise, product, widen
-from leastwise.solve.elimination import transposed
+from leastwise.kernels.routes import product, widen
+from leastwise.solve.factorisation import factorise
 from leastwise.solve.linear_model import LinearPredictor
+from leastwise.solve.products import transposed
 from leastwise.solve.reduction import Sparse, reduce, shifted, to_wide
 
 
@@ -135,7 +136,8 @@ def _in_remainders(model: LinearPredictor, forms: Sequence[LinearForm], text: st
         # Made orthogonal in two floats, restrictions on nearly collinear terms keep their digits.
         loadings = transposed(product(widen(np.diag(solution.inverse_norms)), transposed(loadings)))
         gram = product(loadings, transposed(loadings))
-        mixing = orthogonalise(gram[None], np.sqrt(gram[0].diagonal())[None], np.zeros((1, len(rows))))[0][0]
+        factors = factorise(gram[None], np.sqrt(gram[0].diagonal())[None], np.zeros((1, len(rows))))
+        mixing = factors.combinations[0]
         return product(mixing, differences)[0, :, 0], model.spread.scatter(product(mixing, loadings)[0]), exponents
     return differences[0, :, 0], model.spread.scatter(loadings[0] * solution.inverse_norms), exponents
 

@@ -108,7 +108,7 @@ def orthogonalise(grams: Wide, sizes: Floats, noises: Floats) -> tuple[Wide, Wid
     return kernels.orthogonalise(grams.copy(), sizes, noises)
 
 
-def as_they_come(values: Array) -> tuple[Array, Array]:
+def distinct_codes(values: Array) -> tuple[Array, Array]:
     """Each 64-bit value's index among the distinct ones, in no particular order, and the first row of each."""
     if not worth_compiling(0, 5 * len(values)):
         _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from leastwise.base.arrays import Array
-from leastwise.kernels.routes import as_they_come
+from leastwise.kernels.routes import distinct_codes
 from leastwise.kernels.threads import over_parts
 
 _ROWS_AT_ONCE = 1 << 18
@@ -44,7 +44,7 @@ def numbered(values: Array) -> tuple[Array, Array]:
             distinct = np.flatnonzero(present).astype(values.dtype) + low
             return codes if present.all() else _renumbered(codes, present.cumsum(dtype=np.int32) - 1), distinct
     # Adding 0 makes one value of 0.0 and -0.0.
-    codes, firsts = as_they_come(np.add(values, 0, dtype=f"{values.dtype.kind}8"))
+    codes, firsts = distinct_codes(np.add(values, 0, dtype=f"{values.dtype.kind}8"))
     order = values[firsts].argsort()
     return reordered(codes, order), values[firsts[order]]
 
@@ -59,14 +59,14 @@ def reordered(codes: Array, order: Array) -> Array:
 def numbered_texts(texts: pl.Series) -> tuple[Array, pl.Series]:
     """In no particular order. Texts are numbered by their hashes, which must then prove to have told them apart."""
     if texts.dtype == pl.Categorical:
-        codes, firsts = as_they_come(texts.to_physical().cast(pl.Int64).fill_null(-1).to_numpy())
+        codes, firsts = distinct_codes(texts.to_physical().cast(pl.Int64).fill_null(-1).to_numpy())
         return codes, texts.gather(firsts).cast(pl.String)
     if len(texts) <= _FEW_ROWS:
         seen: dict[str | None, int] = {}
         codes = np.array([seen.setdefault(text, len(seen)) for text in texts.to_list()], np.int32)
         return codes, pl.Series(list(seen), dtype=pl.String)
     for seed in count():
-        codes, firsts = as_they_come(texts.hash(seed).to_numpy())
+        codes, firsts = distinct_codes(texts.hash(seed).to_numpy())
         distinct = pl.Series(
             texts.gather(firsts).to_list(), dtype=pl.String
         )  # packed together, they are quick to reach
