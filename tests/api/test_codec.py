@@ -118,4 +118,5 @@ def test_a_model_with_a_linear_predictor_needs_no_form():
     codec = Codec(Counts, lambda record: record)
     copy = codec.restore(through_json(codec, Counts(predictor, linear.rows, deviance=2.5)))
     assert (copy.deviance, copy.description, copy.rows) == (2.5, linear.description, None)
+    assert copy.reach == linear.reach < inf
     np.testing.assert_array_equal(copy.covariance, linear.covariance)

@@ -39,6 +39,19 @@ def test_a_line_loads_no_other_kind(tmp_path):
     assert kinds_loaded_by("predict", tmp_path / "line.json", "--at", "3") == {"linear"}
 
 
+@pytest.mark.parametrize(
+    ("arguments", "kind"),
+    [
+        (["fit", SPRING, "--huber"], "robust"),
+        (["curve", EXAMPLES / "decay.csv"], "curve"),
+        (["compare", EXAMPLES / "glucose.csv", "--method", "deming"], "both_errors"),
+        (["calibrate", EXAMPLES / "standards.csv"], "calibration"),
+    ],
+)
+def test_a_command_loads_only_its_kind(arguments, kind):
+    assert kinds_loaded_by(*arguments) - {"linear"} == {kind}  # the others are built on the linear model
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs the processor time of a child")
 def test_help_is_quicker_than_loading_them():
     def seconds(*arguments):

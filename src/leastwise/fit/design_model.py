@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from math import inf
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from leastwise.base.arrays import Floats, read_only
 from leastwise.base.records import TestResult
 from leastwise.fit.model import Description
 from leastwise.fit.rows import MeasuredRows, StreamedRows
+from leastwise.fit.saving.form import SavedFrom
 from leastwise.formula.hypotheses import parse_hypothesis
 from leastwise.frame.model_frame import ModelFrame
 from leastwise.frame.row_options import Weighting
@@ -29,7 +30,7 @@ class DesignModel[Predictor: LinearPredictor]:
 
     predictor: Predictor
     rows: MeasuredRows | StreamedRows | None = None
-    known_reach: float | None = None  # the value of `reach`, if it is not to be found from the rows
+    known_reach: Annotated[float | None, SavedFrom("reach")] = None  # `reach`, if the rows are not there to give it
 
     @cached_property
     def description(self) -> Description:

@@ -22,7 +22,7 @@ _ABOUT_DATA = ("read_", "rows_", "zero_weight", "units", "formula_assumed")
 def _wording_of(code: str) -> Wording:
     if code in _COMMON:
         return _COMMON[code]
-    for kind in KINDS:
+    for kind in sorted(KINDS, key=lambda kind: not kind.is_loaded):  # the kind that found it is loaded already
         if code in (declared := kind.wordings()):
             return declared[code]
     raise KeyError(code)

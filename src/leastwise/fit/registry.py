@@ -3,12 +3,14 @@
 In that folder, `presentation.WORDINGS` words the kind's findings and `stored.CODECS` saves and opens its records.
 """
 
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
 lazy from leastwise.document.findings import Wording
+lazy from leastwise.fit.saving.codec import Codec
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Kind:
     saved_as: tuple[str, ...]  # the values of `kind` in its saved files
     methods: frozendict[str, Method] = frozendict()
 
+    @property
+    def is_loaded(self) -> bool:
+        return f"leastwise.models.{self.folder}" in sys.modules
+
     def wordings(self) -> Mapping[str, Wording]:
         declared: Mapping[str, Wording] = import_module(f"leastwise.models.{self.folder}.presentation").WORDINGS
         return declared
@@ -34,15 +40,6 @@ class Kind:
     def codecs(self) -> Mapping[str, Codec[Any]]:
         declared: Mapping[str, Codec[Any]] = import_module(f"leastwise.models.{self.folder}.stored").CODECS
         return declared
-
-
-@dataclass(frozen=True)
-class Codec[Record]:
-    """A record to plain values and back, and what `load` makes of it."""
-
-    store: Callable[[Record], dict[str, Any]]
-    restore: Callable[[Any], Record]
-    result: Callable[[Record], object]
 
 
 _RESAMPLING = ("interval", "seed")

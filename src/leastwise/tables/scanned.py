@@ -54,7 +54,7 @@ class Scanned(Table):
         with self._reading():
             return held(query.collect())
 
-    def _with(self, wanted: Sequence[str]) -> Frame:
+    def _collected(self, wanted: Sequence[str]) -> Frame:
         known = self._frame.names if self._frame else ()
         if self._frame is None or not set(wanted) <= set(known):
             self._frame = self._collect(self._query.select(*{*known, *wanted}) if self.path and wanted else self._query)
@@ -63,7 +63,7 @@ class Scanned(Table):
     @cached_property
     def length(self) -> int:  # type: ignore[override]
         if not self.path:
-            return self._with(()).length
+            return self._collected(()).length
         with self._reading():
             return int(self._query.select(pl.len()).collect().item())
 
@@ -94,22 +94,22 @@ class Scanned(Table):
             yield self._collect(self._query.head(0))
 
     def columns(self, wanted: Sequence[str], as_text: frozenset[str] = frozenset()) -> dict[str, Column]:
-        return self._with(wanted).columns(wanted, as_text)
+        return self._collected(wanted).columns(wanted, as_text)
 
     def column(self, name: str, as_text: bool = False) -> Column:
-        return self._with([name]).column(name, as_text)
+        return self._collected([name]).column(name, as_text)
 
     def spelt(self, name: str) -> pl.Series:
-        return self._with([name]).spelt(name)
+        return self._collected([name]).spelt(name)
 
     def original(self, name: str) -> pl.Series:
-        return self._with([name]).original(name)
+        return self._collected([name]).original(name)
 
     def to_polars(self) -> pl.DataFrame:
-        return self._with(self.names).to_polars()
+        return self._collected(self.names).to_polars()
 
     def joined(self, results: pl.DataFrame) -> pl.DataFrame:
-        return self._with(self.names).joined(results)
+        return self._collected(self.names).joined(results)
 
     def key_type(self, name: str) -> Any:
         return self._query.collect_schema()[name]

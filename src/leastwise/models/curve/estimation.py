@@ -23,14 +23,15 @@ from leastwise.solve.least_squares import exactness, undo_response, weight_notes
 from leastwise.solve.linear_model import classical_spread
 from leastwise.solve.magnitudes import SQUARABLE, range_notes, require_comparable_sd, require_size, require_slope
 from leastwise.solve.nonlinear.expression import Points
-from leastwise.solve.nonlinear.poles import pole_findings
+from leastwise.solve.nonlinear.levenberg_marquardt import levenberg_marquardt
+from leastwise.solve.nonlinear.poles import find_pole
 from leastwise.solve.nonlinear.random_starts import Draws
-from leastwise.solve.nonlinear.solver import CONVERGED, DRIFTING, FAILED, STALLED, Trials, descend, joined
 from leastwise.solve.nonlinear.steps import MOST_AT_ONCE, whole_triangle
+from leastwise.solve.nonlinear.trials import CONVERGED, DRIFTING, FAILED, STALLED, Trials, joined
 from leastwise.solve.sums import Sums
 
 # The least singular value, of slopes with norm 1, that counts as information.
-_LEAST_SEEN = {CONVERGED: 1e-11, STALLED: 1e-6, DRIFTING: 1e-6}
+_LEAST_SEEN = frozendict({CONVERGED: 1e-11, STALLED: 1e-6, DRIFTING: 1e-6})
 _MOST_REWEIGHTINGS = 200
 
 
@@ -147,7 +148,7 @@ def _reweighted(setting: Setting, task: Task, found: Trials) -> tuple[Trials, Po
         if not (is_near.all() and (np.sign(before) == np.sign(points.y)).mean() > 0.9):
             break
         points, exponent = scaled_points(points.inputs, points.y, 1 / np.abs(before))
-        found = descend(task.form, points, found.theta, task.bounds, task.steps)
+        found = levenberg_marquardt(task.form, points, found.theta, task.bounds, task.steps)
         change = np.abs(task.curve.values(points.inputs, found.theta) / before - 1).max()
         if found.status[0] == FAILED:
             break
@@ -263,6 +264,12 @@ def sums_about_mean(setting: Setting, points: Points, exponent: int, rank: int, 
     offsets *= roots
     total = float(np.einsum("i,i->", offsets, offsets))
     return Sums(n, rank, total - rss, rss, exponent, True, log_weight, setting.frame.options.has_known_sd)
+
+
+def pole_findings(model: CurveModel, points: Points) -> list[Finding]:
+    """A warning if the curve goes to infinity among the points."""
+    pole = find_pole(model.curve, points, model.theta)
+    return [] if pole is None else [warning("pole_in_data", name=model.variables[0].label, value=pole)]
 
 
 def _spanning(points: Points, ranges: Floats) -> Points:

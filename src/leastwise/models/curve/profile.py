@@ -18,7 +18,7 @@ from leastwise.models.curve.model import CurveModel, points_of
 from leastwise.models.curve.optimum import Task
 from leastwise.solve.magnitudes import far_from_stated
 from leastwise.solve.nonlinear.expression import Points
-from leastwise.solve.nonlinear.solver import descend
+from leastwise.solve.nonlinear.levenberg_marquardt import levenberg_marquardt
 from leastwise.tables.results import result_table
 
 _MOST_STRIDES = 80
@@ -61,7 +61,7 @@ def _limit(model: CurveModel, points: Points, index: int, stride: float, rise: f
     def refit(value: float) -> tuple[float, Floats]:
         start = inner.copy()
         start[index] = value
-        found = descend(task.form, points, start, model.bounds, 200)
+        found = levenberg_marquardt(task.form, points, start, model.bounds, 200)
         return sqrt(max(0.0, found.rss[0] - model.sums.residual)) - rise, found.theta
 
     stride = np.copysign(min(abs(stride), abs(inner[index, 0]) or inf), stride) / 2

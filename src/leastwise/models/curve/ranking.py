@@ -21,7 +21,7 @@ from leastwise.tables.results import result_table
 
 CLOSE = 2.0  # a difference in AICc that decides nothing
 _BETTER_THAN_NOTHING = 6.0  # by which the best of many curves must beat a constant
-_FAULTS = {"pole_in_data": "pole", "undetermined": "undetermined"}
+_FAULTS = frozendict(pole_in_data="pole", undetermined="undetermined")
 
 
 @dataclass(eq=False)

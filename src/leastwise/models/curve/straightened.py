@@ -17,14 +17,13 @@ from leastwise.formula.tree import quote, render
 from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.delta import lengths
 from leastwise.models.curve.catalogue import CATALOGUE, Shape
-from leastwise.models.curve.estimation import Setting, sums_about_mean
+from leastwise.models.curve.estimation import Setting, pole_findings, sums_about_mean
 from leastwise.models.curve.model import CurveModel
 from leastwise.solve.basis import layout_of
 from leastwise.solve.least_squares import fit_rows
 from leastwise.solve.linear_model import LinearModel
 from leastwise.solve.magnitudes import range_notes
 from leastwise.solve.moments import first_pass
-from leastwise.solve.nonlinear.poles import pole_findings
 from leastwise.solve.rows import Rows
 
 

@@ -53,7 +53,7 @@ class LinearGroupsModel:
 
     @cached_property
     def description(self) -> Description:
-        sufficient = self.groups.digest
+        sufficient = self.groups.sufficient
         design = sufficient.basis.layout.design
         return Description(
             formula=design.formula,
@@ -79,7 +79,7 @@ class LinearGroupsModel:
     def statistics(self) -> dict[str, Any]:
         results = self.results
         sums = results.sums
-        design = self.groups.digest.basis.layout.design
+        design = self.groups.sufficient.basis.layout.design
         df_model = sums.rank - 1 if sums.centred else sums.rank
         f = ratio(ratio(sums.explained, df_model), scaled_sigma(sums) ** 2)
         is_line = [column.monomial for column in design.columns] == [(), ((0, 1),)] and not design.variables[0].levels
@@ -89,7 +89,7 @@ class LinearGroupsModel:
     def fit(self, index: int, path: str | None) -> LinearFit:
         if self.rows is None:
             return linear_fit(self.groups.model(index), None, path)
-        basis = self.groups.digest.basis
+        basis = self.groups.sufficient.basis
         frame = self.rows.of(index)
         if not (self.rows.frame.owned or measure(frame, basis).matches(self.groups.moments.of(index))):
             raise changed_data()

@@ -3,8 +3,6 @@
 import numpy as np
 
 from leastwise.base.arrays import Floats, Mask
-from leastwise.base.records import Finding, warning
-from leastwise.models.curve.model import CurveModel
 from leastwise.solve.nonlinear.expression import Curve, Points
 
 _POLE_PENALTY = 4.0  # a fit with a pole among the data must be this much better to be preferred
@@ -44,8 +42,3 @@ def find_pole(curve: Curve, points: Points, parameters: Floats) -> float | None:
             if not height < 1e3 * np.abs(points.y).max():
                 return float(positive[0])
     return None
-
-
-def pole_findings(model: CurveModel, points: Points) -> list[Finding]:
-    pole = find_pole(model.curve, points, model.theta)
-    return [] if pole is None else [warning("pole_in_data", name=model.variables[0].label, value=pole)]
