@@ -13,6 +13,7 @@ from leastwise.base.errors import OptionError, UnavailableError
 from leastwise.formula.design import INTERCEPT, Design, DesignColumn
 from leastwise.formula.terms import Effect
 from leastwise.inference.distributions import f_critical, f_p_value, ratio
+from leastwise.inference.statistics import df_of_total
 from leastwise.inference.wald import quadratic_form
 from leastwise.solve.elimination import Problem, coordinates, solve
 from leastwise.solve.least_squares import CONSTANT, exact_columns
@@ -184,7 +185,7 @@ def anova_table(model: LinearModel, problem: Problem, kind: object) -> pl.DataFr
     residual = Source("Residual", sums.n - sums.rank, sums.residual)
     kind = {"I": 1, "II": 2, "III": 3}.get(kind, kind) if isinstance(kind, str) else kind
     if kind is None:
-        total = Source("Total", sums.n - sums.centred, sums.explained + sums.residual)
+        total = Source("Total", df_of_total(sums), sums.explained + sums.residual)
         return source_table(sums, [regression(model, problem), residual, total], model.spread.df, model.level)
     if kind == 1:
         sources = _sequential(model, problem)

@@ -1,6 +1,6 @@
 """The rows of a least-squares fit as geometry: orthonormal directions that the model spans, and the residual."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import NamedTuple, Protocol
@@ -43,6 +43,16 @@ class Piece:
         leverage = np.einsum("ij,ij->j", self.directions, self.directions)
         leverage[leverage > WHOLE_LEVERAGE] = 1.0
         return leverage
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Piece]) -> Piece:
+        roots = [piece.roots for piece in pieces if piece.roots is not None]
+        return cls(
+            directions=np.hstack([piece.directions for piece in pieces]),
+            residuals=np.hstack([piece.residuals for piece in pieces]),
+            fitted=np.hstack([piece.fitted for piece in pieces]),
+            roots=np.hstack(roots) if roots else None,
+        )
 
     def only(self, chosen: Array) -> Piece:
         roots = None if self.roots is None else self.roots[chosen]
@@ -131,7 +141,9 @@ def linear_geometry(model: LinearModel, frame: ModelFrame) -> Geometry:
     # Where few digits cancel, a float64 matrix product is as good as one in two floats, and far quicker.
     is_mild = len(kept) > _MANY_COLUMNS and (np.abs(units[0]) @ model.moments.norms).max() < _MILD_CANCELLING
     first: Wide = routes.widen(np.eye(recipe.size)) if is_mild else units
-    residual = solution.remainders[:, -1:] * (solution.squares[-1] > 0)
+    residual = solution.remainders[:, -1:]
+    if not solution.squares[-1]:  # a perfect fit, whose residuals would only be rounding
+        residual = residual * 0.0
     transform = np.concatenate([first, fitted_combination(model), residual], axis=1)
     compiled = routes.worth_compiling_pass(frame.count, int(np.count_nonzero(transform[0])))
 

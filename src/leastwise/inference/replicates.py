@@ -15,6 +15,7 @@ from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.anova import Source, source_table
 from leastwise.inference.distributions import ratio
 from leastwise.inference.geometry import Geometry
+from leastwise.inference.statistics import df_of_model, df_of_total
 from leastwise.inference.wald import f_result
 from leastwise.solve.sums import Sums
 
@@ -92,7 +93,7 @@ def split_of(geometry: Geometry, predictors: Sequence[str]) -> Split:
 
 
 def lack_of_fit(parts: Split, sums: Sums, level: float) -> LackOfFit:
-    df_model = sums.rank - sums.centred
+    df_model = df_of_model(sums)
     df_lack = parts.settings - sums.rank
     df_pure = sums.n - parts.settings
     lack = parts.lack if df_lack else 0.0
@@ -106,7 +107,7 @@ def lack_of_fit(parts: Split, sums: Sums, level: float) -> LackOfFit:
         Source("Regression", df_model, sums.explained, f_pure),
         Source("Lack of fit", df_lack, lack, f_lack),
         Source("Pure error", df_pure, parts.pure),
-        Source("Total", sums.n - sums.centred, total),
+        Source("Total", df_of_total(sums), total),
     ]
     return LackOfFit(
         **asdict(f_result(say("no lack of fit"), f_lack, df_lack, df_pure, level)),

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from math import ceil, sqrt
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -28,10 +27,10 @@ from leastwise.solve.factorisation import factorise
 from leastwise.solve.linear_model import LinearModel, Spread
 from leastwise.tables.numbering import numbered
 
-_ALIASES = {"newey-west": "HAC1", "HAC": "HAC1", "cluster": "CR1"}
+_ALIASES = frozendict({"newey-west": "HAC1", "HAC": "HAC1", "cluster": "CR1"})
 _KINDS = ("classical", "HC0", "HC1", "HC2", "HC3", "HAC0", "HAC1", "CR0", "CR1", "pure-error")
 _FEW_CLUSTERS = 20
-_ClusterSums = list[tuple[Ints, Floats]]
+type _ClusterSums = list[tuple[Ints, Floats]]  # for each piece, the marks of its clusters and a column of sums for each
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,8 @@ class Request:
     cluster: str | None = None
 
 
-def parse_request(covariance: Any, lags: Any, options: RowOptions) -> Request | None:
-    """None stands for the classical covariance."""
+def parse_request(covariance: str | None, lags: int | None, options: RowOptions) -> Request | None:
+    """The covariance that the options ask for. None stands for the classical one."""
     if covariance is None and lags is None and options.cluster is None:
         return None
     kind = one_of("covariance", covariance or ("cluster" if options.cluster else "newey-west"), [*_KINDS, *_ALIASES])
@@ -62,7 +61,7 @@ def request_of(model: LinearModel) -> Request | None:
 
 
 def with_covariance(model: LinearModel, rows: ModelFrame | Pieces, request: Request | None) -> LinearModel:
-    """An exact fit has no scatter, of any kind."""
+    """The model with the covariance that was asked for. An exact fit has no scatter of any kind, and is unchanged."""
     if request is None or not model.sums.residual:
         return model
     geometry = linear_geometry(model, rows) if isinstance(rows, ModelFrame) else rows
@@ -71,7 +70,7 @@ def with_covariance(model: LinearModel, rows: ModelFrame | Pieces, request: Requ
 
 
 def estimate(request: Request, geometry: Pieces, predictors: Sequence[str], kept: Mask) -> tuple[Spread, list[Finding]]:
-    """`kept` marks the coefficients that have a direction."""
+    """The spread of the estimates, and findings about it. `kept` marks the coefficients that have a direction."""
     n = geometry.sums.n
     df = geometry.sums.n - geometry.sums.rank
     kind = request.kind

@@ -45,10 +45,20 @@ class Statistics:
     level: float
 
 
+def df_of_model(sums: Sums) -> Any:
+    """The degrees of freedom of the explained sum of squares."""
+    return sums.rank - 1 if sums.centred else sums.rank
+
+
+def df_of_total(sums: Sums) -> Any:
+    """The degrees of freedom of the total sum of squares."""
+    return sums.n - 1 if sums.centred else sums.n
+
+
 def information(sums: Sums, residual: Any, rank: Any) -> dict[str, Any]:
     """The likelihood, AIC and BIC of a model for the same rows, with this scaled residual sum of squares."""
     n = sums.n
-    parameters = rank + (not sums.known_sd)
+    parameters = rank if sums.known_sd else rank + 1  # the variance is one
     if sums.known_sd:
         misfit = sums.unscaled(residual)
     else:
@@ -60,7 +70,7 @@ def information(sums: Sums, residual: Any, rank: Any) -> dict[str, Any]:
 def summarise(sums: Sums, f: Any, df_error: Any, sign: Any, level: float) -> dict[str, Any]:
     """The fields of `Statistics`. `f` is the overall test, on `df_error`; `sign` is that of r."""
     n = sums.n
-    df_model = sums.rank - sums.centred
+    df_model = df_of_model(sums)
     df = sums.n - sums.rank
     total = sums.explained + sums.residual
     r_squared = ratio(sums.explained, total)
@@ -80,7 +90,7 @@ def summarise(sums: Sums, f: Any, df_error: Any, sign: Any, level: float) -> dic
         "variance_high": rss / chi2_exceeded((1 + level) / 2, df),
         "variance_ml": np.where(df > 0, rss / n, np.nan),
         "r_squared": r_squared,
-        "adj_r_squared": 1 - ratio(sums.residual, total) * ratio(n - sums.centred, df),
+        "adj_r_squared": 1 - ratio(sums.residual, total) * ratio(df_of_total(sums), df),
         "centred": sums.centred,
         "r": sign * np.sqrt(np.where(sums.centred & (r_squared >= 0), r_squared, np.nan)),
         "f": f,

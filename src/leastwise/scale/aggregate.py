@@ -109,7 +109,7 @@ def merged(formula: Formula, first: Aggregate, second: Aggregate) -> Aggregate:
     require_same_scales(first.findings, second.findings)
     orders = tuple(map(joined_levels, zip(first.orders, second.orders, strict=True)))
     variables = list(map(_common, variables_of(one.basis), variables_of(other.basis), orders, strict=False))
-    offsets = np.array([offsets_between(sufficient.basis, variables) for sufficient in (one, other)], np.float64)
+    offsets = np.array([offsets_between(part.basis, variables) for part in (one, other)], np.float64)
     ends = np.vstack([one.moments.ranges + offsets[0], other.moments.ranges + offsets[1]])
     share = other.moments.count / (one.moments.count + other.moments.count)
     centres = (first.centres + offsets[0]) * (1 - share) + (second.centres + offsets[1]) * share
@@ -118,21 +118,19 @@ def merged(formula: Formula, first: Aggregate, second: Aggregate) -> Aggregate:
     here = conversion(one.basis, basis)
     there = conversion(other.basis, basis)
     groups = first.groups and second.groups and first.groups.converted(here).merge(second.groups.converted(there))
-    pairs = [
-        pair for sufficient in (one, other) for pair in zip(variables_of(sufficient.basis), variables, strict=True)
-    ]
+    pairs = [pair for part in (one, other) for pair in zip(variables_of(part.basis), variables, strict=True)]
     is_stale = first.is_stale or second.is_stale or any(time_offset(old.node, new.node) is None for old, new in pairs)
     weighting = one.options.weighting
     if weighting and other.options.weighting and weighting != other.options.weighting:
         is_stale = True
         weighting = replace(weighting, node=_common_node(weighting.node, other.options.weighting.node))
     sufficient = SufficientStatistics(
-        basis,
-        here(one.moments).merge(there(other.moments)),
-        np.maximum(one.roundings, other.roundings),
-        replace(one.options, weighting=weighting),
-        other.inverse and one.inverse,
-        (),
+        basis=basis,
+        moments=here(one.moments).merge(there(other.moments)),
+        roundings=np.maximum(one.roundings, other.roundings),
+        options=replace(one.options, weighting=weighting),
+        inverse=other.inverse and one.inverse,
+        findings=(),
     )
     return Aggregate(length, findings, sufficient, centres, orders, groups, is_stale)
 

@@ -6,6 +6,9 @@ from contextlib import contextmanager
 from functools import partial, reduce
 from typing import Any
 
+lazy from dask.delayed import delayed
+lazy from distributed import Client
+
 from leastwise.base.advice import Audience, audience
 from leastwise.base.errors import DataError, LeastwiseError, OptionError, needs_extra
 from leastwise.base.language import current_language, speaking
@@ -15,8 +18,8 @@ _BRANCHES = 8
 _CONNECT_SECONDS = 10
 
 
-def _as_at_home(language: str, for_whom: Audience, work: Callable[..., Any], *arguments: Any) -> Any:
-    """A worker's errors are for the user who asked."""
+def _in_users_words(language: str, for_whom: Audience, work: Callable[..., Any], *arguments: Any) -> Any:
+    """The result of `work`, whose errors are worded on a worker as they would be for the user who asked."""
     with speaking(language), audience.set(for_whom):
         return work(*arguments)
 
@@ -27,11 +30,10 @@ def reduce_on_cluster(
     merge: Callable[[Any, Any], Any],
     finish: Callable[[Any], Any],
 ) -> Any:
-    """Neighbours are merged as a tree, whose shape does not depend on the workers."""
-    from dask.delayed import delayed
+    """What `finish` makes of the merged results. Neighbours are merged as a tree that is the same for any workers."""
 
     def task(name: str, function: Callable[..., Any]) -> Any:
-        wrapped = partial(_as_at_home, current_language(), audience.get(), function)
+        wrapped = partial(_in_users_words, current_language(), audience.get(), function)
         return delayed(wrapped, name=f"leastwise-{name}", pure=False)
 
     measure = task("measure", work)
@@ -52,7 +54,6 @@ def reduce_on_cluster(
 
 def _unreadable(number: int, part: Any) -> str | None:
     """Dask's readers do not say which file failed, but the task that reads a partition has its name."""
-    from dask.delayed import delayed
 
     try:
         delayed(id)(part).compute()
@@ -67,9 +68,9 @@ def _unreadable(number: int, part: Any) -> str | None:
 @contextmanager
 def connected(address: str) -> Iterator[None]:
     with needs_extra("dask", '"dask[dataframe,distributed]" pyarrow'):
-        from distributed import Client
+        connect = Client  # which imports it
     try:
-        client: Any = Client(address, timeout=_CONNECT_SECONDS)
+        client: Any = connect(address, timeout=_CONNECT_SECONDS)
     except OSError, ValueError:
         raise OptionError("No Dask scheduler answers at {address}.", address=address) from None
     with client:

@@ -26,11 +26,11 @@ class Passes:
     as_text: frozenset[str]
 
     @classmethod
-    def over[Result](cls, table: Table, wanted: Sequence[str], as_text: frozenset[str]) -> Passes:
+    def over(cls, table: Table, wanted: Sequence[str], as_text: frozenset[str]) -> Passes:
         return cls(partial(_itself, table), wanted, as_text)
 
     def for_later(self) -> Passes:
-        """Holding no open file, so that a fit can be pickled, and shared among threads."""
+        """The same passes, holding no open file, so that a fit can be pickled, and shared among threads."""
         return replace(self, source=self.source().reopen or self.source)
 
     def map[Result](self, work: Callable[[Table], Result]) -> Iterator[Result]:
@@ -44,7 +44,7 @@ class Passes:
         with progress_bar() as show, closing(batches):  # type: ignore[type-var]
             for batch in batches:
                 batch.start = count
-                count = count + batch.length
+                count += batch.length
                 with within(batch.path):
                     result = work(batch)
                 yield result
@@ -56,7 +56,7 @@ class Passes:
         merge: Callable[[Result, Result], Result],
         finish: Callable[[Result], Any] = _itself,
     ) -> Any:
-        """On a cluster, only what `finish` gives comes back."""
+        """What `finish` makes of the batches' merged results. On a cluster, only that comes back."""
         table = self.source()
         if not isinstance(table, Remote):
             return finish(reduce(merge, self._map(table, work)))

@@ -4,7 +4,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+
+lazy from rich.console import Console
+lazy from rich.progress import Progress, TaskID
 
 from leastwise.base.text import say
 
@@ -23,14 +25,11 @@ def progress_bar() -> Iterator[Callable[[int, float | None], None]]:
             bar = shown.enter_context(_new_bar())
             bar.add_task("", total=None if share is None else 1.0)
         if bar is not None:
-            bar.update(0, completed=share, description=say("{count:,} rows read", count=rows), refresh=True)
+            bar.update(TaskID(0), completed=share, description=say("{count:,} rows read", count=rows), refresh=True)
 
     with ExitStack() as shown:
         yield show
 
 
-def _new_bar() -> Any:
-    from rich.console import Console
-    from rich.progress import Progress
-
+def _new_bar() -> Progress:
     return Progress(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)

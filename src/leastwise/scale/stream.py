@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -30,15 +30,31 @@ from leastwise.tables.table import Table
 SAMPLE_CELLS = 1 << 22
 
 
-class _Picked(NamedTuple):
-    """Some rows out of `length`. Each of `parts` has their columns, numbers, lines and marks."""
+@dataclass(frozen=True)
+class _Part:
+    """The rows that were picked from one batch."""
+
+    columns: dict[str, Column]
+    numbers: Ints
+    lines: Array | None
+    marks: Array | None
+
+
+@dataclass(frozen=True)
+class _Picked:
+    """Some rows out of `length`."""
 
     length: int
-    parts: list[tuple[dict[str, Column], Ints, Array | None, Array | None]]
+    parts: list[_Part]
 
     def then(self, other: _Picked) -> _Picked:
-        later = [(columns, numbers + self.length, *rest) for columns, numbers, *rest in other.parts]
-        return _Picked(self.length + other.length, [*self.parts, *later])  # type: ignore[list-item]
+        later = [replace(part, numbers=part.numbers + self.length) for part in other.parts]
+        return _Picked(self.length + other.length, [*self.parts, *later])
+
+
+def _joined(arrays: list[Array | None]) -> Array | None:
+    present = [array for array in arrays if array is not None]
+    return np.concatenate(present) if present else None
 
 
 def _on_batch(
@@ -49,7 +65,7 @@ def _on_batch(
 
 
 def _both(merge: Callable[[Any, Any], Any], first: Any, second: Any) -> Any:
-    """None stands for no rows."""
+    """Two pairs of moments and a result, merged. None stands for no rows."""
     steps = zip((Moments.merge, merge), first, second, strict=True)
     return tuple(a if b is None else b if a is None else step(a, b) for step, a, b in steps)
 
@@ -72,13 +88,7 @@ class Stream:
     sufficient: SufficientStatistics
     has_lines: bool
 
-    @property
-    def digest(self) -> SufficientStatistics:
-        return self.sufficient
-
-    def fold[Result](
-        self, work: Callable[[ModelFrame, Table], Any], merge: Any, finish: Any = lambda result: result
-    ) -> Any:
+    def fold(self, work: Callable[[ModelFrame, Table], Any], merge: Any, finish: Any = lambda result: result) -> Any:
         sufficient = self.sufficient
         return self.passes.fold(
             partial(_on_batch, sufficient, work), partial(_both, merge), partial(_finished, sufficient, finish)
@@ -105,9 +115,9 @@ class Stream:
     def with_some(
         self, pick: Callable[[ModelFrame, Table], tuple[Ints, Array | None]], use: Callable[[ModelFrame, Any], Any]
     ) -> Any:
-        """`pick` gives indices in a batch, and perhaps a mark for each.
+        """What `use` makes of some rows from every batch, and of their marks.
 
-        `use` gets all those rows, and marks, together.
+        `pick` gives the indices of those rows in a batch, and perhaps a mark for each.
         """
         sufficient = self.sufficient
         has_lines = self.has_lines
@@ -117,20 +127,18 @@ class Stream:
                 return _Picked(batch.length, [])
             indices, marks = pick(frame, batch)
             some = frame.only(indices)
-            return _Picked(batch.length, [(dict(some.columns), indices + 1, some.lines, marks)])  # type: ignore[list-item]
+            lines = np.asarray(some.lines) if has_lines and some.lines is not None else None
+            return _Picked(batch.length, [_Part(dict(some.columns), indices + 1, lines, marks)])
 
         def finish(picked: _Picked) -> Any:
-            columns, numbers, lines, marks = zip(*picked.parts, strict=True)
-            table = Held(
-                {name: joined_columns([part[name] for part in columns]) for name in columns[0]},
-                sum(map(len, numbers)),
-                np.concatenate(lines) if has_lines and lines[0] is not None else None,
-            )
-            frame = replay(
-                table, variables_of(sufficient.basis), replace(sufficient.options, where=None, exclude=()), {}, True
-            )
-            frame = replace(frame, numbers=np.concatenate(numbers), findings=about_columns(sufficient.findings))
-            return use(frame, None if marks[0] is None else np.concatenate(marks))
+            parts = picked.parts
+            columns = {name: joined_columns([part.columns[name] for part in parts]) for name in parts[0].columns}
+            numbers = np.concatenate([part.numbers for part in parts])
+            table = Held(columns, len(numbers), _joined([part.lines for part in parts]))
+            options = replace(sufficient.options, where=None, exclude=())
+            frame = replay(table, variables_of(sufficient.basis), options, {}, hold=True)
+            frame = replace(frame, numbers=numbers, findings=about_columns(sufficient.findings))
+            return use(frame, _joined([part.marks for part in parts]))
 
         return self.fold(work, _Picked.then, finish)
 

@@ -133,7 +133,7 @@ def _refitted(piece: Piece) -> Piece:
 
 
 def collect(geometry: Geometry, next_powers: Mapping[int, int], ranges: Floats) -> Evidence:
-    """`next_powers` has an entry for each variable that is a number."""
+    """The evidence of all the rows, or of a sample if they are many. `next_powers` has each numeric predictor."""
     frame = geometry.frame
     rank = geometry.sums.rank
     room = max(MOST_CELLS // (rank + 4), 20 * rank)
@@ -150,12 +150,7 @@ def collect(geometry: Geometry, next_powers: Mapping[int, int], ranges: Floats) 
     else:
         length = room * frame.length // (frame.count * _RUNS)
         cuts = [slice(start, start + length) for start in np.linspace(0, frame.length - length, _RUNS, dtype=int)]
-        parts = [geometry.read(cut) for cut in cuts]
-        joined = [
-            None if getattr(parts[0], name) is None else np.hstack([getattr(part, name) for part in parts])
-            for name in ("directions", "residuals", "fitted", "roots")
-        ]
-        rows = _refitted(Piece(*joined))  # type: ignore[arg-type]
+        rows = _refitted(Piece.joined([geometry.read(cut) for cut in cuts]))
         values = [np.concatenate(runs) for runs in zip(*map(frame.predictors, cuts), strict=True)]
         response = np.concatenate([frame.response(cut) for cut in cuts])
         chosen = np.zeros(frame.length, bool)

@@ -4,6 +4,7 @@ from math import exp, expm1
 
 import numpy as np
 from scipy import special
+lazy from scipy.stats import shapiro
 
 from leastwise.base.quiet import ignoring_warnings
 from leastwise.inference.checks.evidence import Evidence
@@ -35,8 +36,6 @@ def check_normality(evidence: Evidence, shapiro_wilk: bool = False) -> Outcome:
     statistic = -n - logs
     trials = [Trial("Anderson-Darling", statistic, _p_value(statistic * (1 + 0.75 / n + 2.25 / n**2)))]
     if shapiro_wilk:
-        from scipy.stats import shapiro
-
         with ignoring_warnings():
             result = shapiro((values - mean) / deviation)
         known = result.pvalue if n <= _MOST_FOR_SHAPIRO_WILK else np.nan

@@ -25,7 +25,7 @@ from leastwise.inference.geometry import Geometry
 from leastwise.inference.replicates import first_of_setting
 
 _PATTERNS = ("curvature", "unequal_variance", "non_normal", "autocorrelation", "outlier")
-_ALLOWED_FOR_BY = {"unequal_variance": ("HC", "HAC", "CR"), "autocorrelation": ("HAC", "CR")}
+_ALLOWED_FOR_BY = frozendict(unequal_variance=("HC", "HAC", "CR"), autocorrelation=("HAC", "CR"))
 
 
 @dataclass(frozen=True)

@@ -55,8 +55,11 @@ def control(response: Response, low: float | None, high: float | None, level: fl
         raise UnavailableError("The data leave the fit open at every x, so no range can be given.")
     values = excess(x)
     flips = np.flatnonzero(np.diff(values <= 0))
-    first = [0.0 if response.is_logarithmic else -inf] * bool(values[0] <= 0)
-    edges = [*first, *find_roots(excess, x[flips], x[flips + 1]).tolist(), *[inf] * bool(values[-1] <= 0)]
+    edges = find_roots(excess, x[flips], x[flips + 1]).tolist()
+    if values[0] <= 0:
+        edges.insert(0, 0.0 if response.is_logarithmic else -inf)
+    if values[-1] <= 0:
+        edges.append(inf)
     ranges = tuple(zip(edges[::2], edges[1::2], strict=True))
     if not ranges:
         fit = response.at(x)[0]

@@ -88,15 +88,16 @@ def invert(
     shown = ratio(readings.totals(readings.values), counts)
     x, several, outside, nearest = locate(response, y)
     scatter = np.zeros(len(x)) if variance == "none" else response.deviations(x, shown, y, given)
-    df = response.df
+    df = np.full(len(x), response.df, np.float64)
     scale = np.ones(len(x))
     if variance == "pooled":
-        if df == np.inf:
+        if response.df == np.inf:
             raise OptionError("A known standard deviation is not pooled with the scatter of the replicates.")
         within = readings.totals(ratio(values - y[readings.specimens], scatter[readings.specimens]) ** 2)
-        scale = np.sqrt((df + within) / (df + counts - 1))
+        df += counts - 1
+        scale = np.sqrt((response.df + within) / df)
     scatter = scatter / np.sqrt(np.maximum(counts, 1))
-    t = t_critical(level, df + (counts - 1) * (variance == "pooled"))
+    t = t_critical(level, df)
     errors = scale * np.abs(ratio(np.hypot(scatter, response.at(x)[1]), response.slope(x)))
     limits = np.array([x - t * errors, x + t * errors])
     gaps = np.full((2, len(x)), np.nan)
