@@ -98,7 +98,7 @@ class ModelFrame:
         assert self.has_response
         values = self.inputs(rows)
         count = len(self.variables) - 1
-        return Parts(values[:count], values[count], values[-1] if self.options.weighting else None)
+        return Parts(values[:count], values[count], self.root_weights_in(values))
 
     def clusters(self) -> Array | None:
         """A code for each row's cluster, if there are clusters."""
@@ -116,6 +116,10 @@ class ModelFrame:
         if weighting := self.options.weighting:
             values[-1] = weighting.roots(values[-1])
         return values
+
+    def root_weights_in(self, inputs: Inputs) -> Floats | None:
+        """The root weights among what `inputs` gave."""
+        return inputs[-1] if self.options.weighting else None
 
     def _read(self, chosen: slice, rows: slice) -> Inputs:
         if isinstance(self.readers, np.ndarray):

@@ -152,8 +152,9 @@ def linear_geometry(model: LinearModel, frame: ModelFrame) -> Geometry:
         values = routes.combine(inputs, recipe, transform, compiled)
         directions = units[0] @ values[:-2] if is_mild else values[:-2]
         residuals = values[-1]
-        roots = inputs[-1] * basis.rescale[0, -1] if basis.weighted else None
+        roots = frame.root_weights_in(inputs) if basis.weighted else None
         if roots is not None:
+            roots = roots * basis.rescale[0, -1]
             directions *= roots
             residuals *= roots
         return Piece(directions, residuals, np.ldexp(values[-2], solution.response_exponent), roots)

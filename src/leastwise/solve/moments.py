@@ -76,9 +76,9 @@ def measure(frame: ModelFrame, basis: Basis, transform: Wide = routes.NO_TRANSFO
         inputs = frame.inputs(rows)
         gram, surveys = routes.cross_products(inputs, recipe, transform, compiled)
         log_weight = 0.0
-        if basis.weighted:
+        if basis.weighted and (roots := frame.root_weights_in(inputs)) is not None:
             with np.errstate(all="ignore"):
-                log_weight = 2 * float(np.log(inputs[-1]).sum())
+                log_weight = 2 * float(np.log(roots).sum())
         return Moments(len(inputs[0]), gram, ranges=surveys[:2], log_weight=log_weight, checksums=surveys[2])
 
     return reduce(Moments.merge, over_pieces(of_piece, frame.length, recipe.size))

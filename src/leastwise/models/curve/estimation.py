@@ -13,7 +13,6 @@ from leastwise.base.arrays import Floats, Mask
 from leastwise.base.columns import number_label
 from leastwise.base.errors import ConvergenceError, DataError
 from leastwise.base.records import Finding, note, warning
-from leastwise.formula.design import Variable
 from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.delta import lengths
 from leastwise.models.curve.catalogue import DOMAINS, Shape
@@ -59,7 +58,7 @@ class Setting:
     @cached_property
     def ranges(self) -> Floats:
         points = self.points[0]
-        return moderate_ranges(self.frame.variables, [*points.inputs, points.y])
+        return moderate_ranges(self.frame, points.inputs, points.y)
 
     def task_for(self, shape: Shape) -> Task:
         x = self.points[0].inputs[0][0]
@@ -80,13 +79,14 @@ class Setting:
         return Task.plain(shape.curve_from(origin) if origin else shape.curve, shape, origin)
 
 
-def moderate_ranges(variables: Sequence[Variable], values: Sequence[Floats]) -> Floats:
-    """The least and greatest of each. The solver squares slopes, and would take an overflow for a minimum."""
-    ranges = np.array([(one.min(), one.max()) for one in values]).T
+def moderate_ranges(frame: ModelFrame, predictors: Sequence[Floats], response: Floats) -> Floats:
+    """The least and greatest of each variable. The solver squares slopes, and would take an overflow for a minimum."""
+    ranges = np.array([(one.min(), one.max()) for one in (*predictors, response)]).T
     sizes = [max(-low, high) for low, high in ranges.T.tolist()]
-    for variable, size in zip(variables, sizes, strict=True):
+    response_size = sizes[len(predictors)]
+    for variable, size in zip(frame.variables, sizes, strict=True):
         require_size(variable.label, size, SQUARABLE)
-        require_slope(variable, variables[-1], size, sizes[-1])
+        require_slope(variable, frame.response_variable, size, response_size)
     return ranges
 
 

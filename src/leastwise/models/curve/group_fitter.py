@@ -30,7 +30,7 @@ class CurveFitter:
         self._order = frame.indices()[order]
         self._sorted = _sorted_rows(frame, order, starts)
         self._counts = self._sorted.counts
-        moderate_ranges(frame.variables, [*self._sorted.predictors, self._sorted.response])
+        moderate_ranges(frame, self._sorted.predictors, self._sorted.response)
         self._apart: dict[int, CurveFit] = {}
         self.results = GroupResults.blank(self._task.curve.parameters, self._counts, True, frame.options.has_known_sd)
         waiting = self._screened()

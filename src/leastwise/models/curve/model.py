@@ -51,8 +51,16 @@ class CurveModel:
         self.influences = np.ascontiguousarray(self.influences)  # as when loaded, or products differ in the last bit
 
     @property
+    def predictor_variables(self) -> tuple[Variable, ...]:
+        return self.variables[:-1]
+
+    @property
+    def response_variable(self) -> Variable:
+        return self.variables[-1]
+
+    @property
     def predictors(self) -> tuple[str, ...]:
-        return names(*(variable.node for variable in self.variables[:-1]))
+        return names(*(variable.node for variable in self.predictor_variables))
 
     def is_unseen(self, gradients: Floats) -> Mask:
         """For quantities with these rows of derivatives, whether the data leave them open."""

@@ -40,7 +40,7 @@ def curve_equation(model: CurveModel, filled: bool) -> str:
 
 def _equation(model: CurveModel) -> Equation:
     forms = [re.split(r" (?=[-+] )", curve_equation(model, filled)) for filled in (False, True)]
-    *_, response = model.variables
+    response = model.response_variable
     return Equation(response.label, forms)
 
 
