@@ -13,7 +13,7 @@ import numpy as np
 from leastwise.base.arrays import Floats, Ints, Mask, Wide
 from leastwise.kernels.routes import product
 from leastwise.solve.factorisation import Factors, ReducedColumns, factorise, unidentified
-from leastwise.solve.products import transposed as transposed
+from leastwise.solve.products import transposed
 from leastwise.solve.reduction import Sparse
 
 # Returns the cross-products of some combinations of the internal columns, from the rows.

@@ -45,10 +45,6 @@ class LinearGroups:
     apart: dict[int, LinearModel] = field(default_factory=dict)
 
     @property
-    def digest(self) -> SufficientStatistics:
-        return self.sufficient
-
-    @property
     def doubtful(self) -> Ints:
         """The groups that should be fitted on their own."""
         return self._solved.doubtful
