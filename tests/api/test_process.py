@@ -72,6 +72,7 @@ groups.save("groups.json")
         *(f"{one}.{verb}()" for one in ("fit", "curve", "line") for verb in ("check", "to_dict", "fitted")),
         *(f"fit.{verb}()" for verb in ("anova", "diagnostics", "lack_of_fit", "influence", "standards", "box_cox")),
         *("fit.invert([5])", "fit.control(3, 9)", "fit.report('out.md')", "fit.save('out.json')", "curve.profile()"),
+        *("fit.coefficients", "fit.weightings"),
         *("groups['a']", "groups.coefficients", "groups.statistics", "groups.spread()", "groups.save('out.json')"),
         *("list(groups.items())", "table.to_polars()", "str(selection)", "running.fit()", "lw.shapes()"),
         *(f"lw.{name}(x=data['x'], y=data['y'])" for name in ("linear", "huber", "theil_sen", "choose_curve")),

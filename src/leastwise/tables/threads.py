@@ -25,17 +25,13 @@ def require_polars() -> None:
 
 
 class UsesPolars:
-    """The base of objects that a child may inherit. Each public method or property first calls `require_polars`."""
+    """The base of objects that a child may inherit. Each public method first calls `require_polars`."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         for name, member in list(vars(cls).items()):
-            if name.startswith("_") and name not in _SHOWING:
-                continue
-            if isinstance(member, FunctionType):
+            if isinstance(member, FunctionType) and (name in _SHOWING or not name.startswith("_")):
                 setattr(cls, name, _guarded(member))
-            elif isinstance(member, property) and member.fget:
-                setattr(cls, name, member.getter(_guarded(member.fget)))
 
 
 def _guarded[**Arguments, Result](method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -35,6 +35,7 @@ from leastwise.kernels.threads import over_parts
 from leastwise.tables.keys import Directory, keyed
 from leastwise.tables.results import result_table
 from leastwise.tables.sources import open_table
+from leastwise.tables.threads import require_polars
 from leastwise.tables.writing import PathLike, write_bytes
 lazy from leastwise.document.html import as_fragment
 lazy from leastwise.document.plotting import plot
@@ -119,6 +120,7 @@ class GroupFits(Immutable):
     @property
     def coefficients(self) -> pl.DataFrame:
         """A row for each group and term."""
+        require_polars()
         return self._coefficients.clone()
 
     @cached_property
@@ -142,6 +144,7 @@ class GroupFits(Immutable):
     @property
     def statistics(self) -> pl.DataFrame:
         """A row for each group."""
+        require_polars()
         return self._statistics.clone()
 
     @cached_property

@@ -14,6 +14,7 @@ from leastwise.models.calibration.record import CalibrationModel
 from leastwise.models.calibration.specimens import read_specimens
 from leastwise.models.linear.fit import LinearFit
 from leastwise.tables.sources import open_table
+from leastwise.tables.threads import require_polars
 
 
 class Calibration(LinearFit[CalibrationModel]):
@@ -34,6 +35,7 @@ class Calibration(LinearFit[CalibrationModel]):
     @property
     def weightings(self) -> pl.DataFrame:
         """Each weighting that was tried, with its score and the worst error of a standard."""
+        require_polars()
         return self._model.weightings()
 
     @property

@@ -146,7 +146,8 @@ def _chosen(trials: dict[str, _Trial], is_automatic: bool, levels: int) -> Calib
     candidates = tuple(
         Candidate(name, float(scores[index]), float(worst[index]), index == best) for index, name in enumerate(names)
     )
-    return replace(trial.model, predictor=replace(linear, findings=tuple(findings)), candidates=candidates)
+    predictor = replace(linear, findings=tuple(findings))
+    return replace(trial.model, predictor=predictor, candidates=candidates, known_function=trial.model.as_function())
 
 
 def standard_addition(fit: LinearFit, level: float | None = None, interval: str = "fieller") -> pl.DataFrame:

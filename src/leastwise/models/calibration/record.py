@@ -20,6 +20,7 @@ from leastwise.frame.model_frame import ModelFrame
 from leastwise.inference.distributions import ratio
 from leastwise.inference.intervals import check_readings
 from leastwise.inference.inversion.inverting import locate
+from leastwise.inference.inversion.response import Response
 from leastwise.models.calibration.figures import standards_figure, with_unknowns
 from leastwise.models.calibration.limits import Limits, find_limits
 from leastwise.models.calibration.presentation import calibration_summary
@@ -70,6 +71,10 @@ class CalibrationModel(LeastSquaresModel):
     settings: Settings
     candidates: tuple[Candidate, ...] = ()
     unknowns: pl.DataFrame | None = None  # results for the plot and the report; they are not saved
+    known_function: Response | None = None  # as worked out when the standards were read back; not saved
+
+    def as_function(self) -> Response:
+        return self.known_function or super().as_function()
 
     @cached_property
     def limits(self) -> Limits:
