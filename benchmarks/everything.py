@@ -108,7 +108,8 @@ def main():
             with tempfile.TemporaryDirectory() as folder:
                 run(job, rows, asked.interfaces.split(","), folder)
     if not asked.words or "import" in asked.words:
-        lines = [(sys.executable, "-c", f"import {name}") for name in ("leastwise", "statsmodels.api")]
+        scripts = ("from leastwise import linear; linear", "import statsmodels.api")  # the name loads on first use
+        lines = [(sys.executable, "-c", script) for script in scripts]
         show(
             "import",
             0,
