@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 from sweep.cases import cases_of, clashes_of, settings_by_option
+from sweep.data_sets import data_set, typical
 from sweep.functions import run_function
 from sweep.kinds import FUNCTIONS
 from sweep.outcomes import require_no_faults, require_results
@@ -42,3 +43,11 @@ def test_options_that_may_clash(tmp_path):
     cases = [case for entry in ENTRIES for case in clashes_of(kinds_of(entry))]
     outcomes = require_no_faults(cases, partial(run_function, folder=tmp_path))
     assert any(outcome.refusal for _, outcome in outcomes)
+
+
+def test_an_error_beyond_the_largest_float_is_an_unbounded_interval():
+    table = data_set("all huge", 0)
+    fit = lw.calibrate("log(y) ~ log(x)", table, weights="1/x", level=0.8, exclude=[1, 2])
+    y = typical(table, "y")
+    found = fit.invert([[y, 1.01 * y]], variance="pooled", weights=2)
+    assert found["status"].to_list() == ["unbounded"]

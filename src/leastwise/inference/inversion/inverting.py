@@ -98,13 +98,15 @@ def invert(
         scale = np.sqrt((response.df + within) / df)
     scatter = scatter / np.sqrt(np.maximum(counts, 1))
     t = t_critical(level, df)
-    errors = scale * np.abs(ratio(np.hypot(scatter, response.at(x)[1]), response.slope(x)))
-    limits = np.array([x - t * errors, x + t * errors])
+    with np.errstate(over="ignore"):  # what is beyond the largest float is reported as unbounded
+        errors = scale * np.abs(ratio(np.hypot(scatter, response.at(x)[1]), response.slope(x)))
+        margins = t * errors
+        limits = np.array([x - margins, x + margins])
     gaps = np.full((2, len(x)), np.nan)
     if interval == "fieller" and response.straight:
         limits, gaps = response.straight.fieller(x, t * scale, scatter)
     elif interval == "fieller":
-        limits, gaps = _fieller(response, x, y, t * scale, scatter, t * errors)
+        limits, gaps = _fieller(response, x, y, t * scale, scatter, margins)
     cases = {"missing": counts == 0, "several_solutions": several, "no_solution": np.isnan(x)}
     cases |= {"unbounded": np.isinf(limits).any(axis=0), "extrapolated": outside}
     solutions = pl.Series(nearest.T.copy()).arr.to_list()

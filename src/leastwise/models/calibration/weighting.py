@@ -64,7 +64,8 @@ def by_replicates(column: str, x: Floats, y: Floats) -> Weighting:
 def choose(scores: Floats, worst_errors: Floats, tolerance: float) -> int:
     """Equal weights come first."""
     mends = (worst_errors[0] > tolerance) & (worst_errors < worst_errors[0] / 2)
-    return int(np.argmax(np.append(0.0, np.nan_to_num(scores - scores[0] - _LEAD * ~mends, nan=-np.inf)[1:])))
+    leads = scores - scores[0] - np.where(mends, 0.0, _LEAD)
+    return int(np.argmax(np.append(0.0, np.nan_to_num(leads, nan=-np.inf)[1:])))
 
 
 def restricted_likelihood(model: LinearModel) -> float:
