@@ -12,6 +12,7 @@ from leastwise.base.zones import Zone
 
 type Kind = Literal["number", "category", "time", "duration"]
 ALL = slice(None)
+TICKS_PER_SECOND = frozendict({"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9, "ps": 10**12, "fs": 10**15, "as": 10**18})
 
 
 @dataclass(slots=True)

@@ -3,7 +3,7 @@
 The conventions are those of R's `lm`: AIC and BIC count σ as a parameter unless it is known.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -108,10 +108,3 @@ def summarise(sums: Sums, f: Any, df_error: Any, sign: Any, level: float) -> dic
 def statistics(sums: Sums, f: float, df_error: float, sign: float, level: float) -> Statistics:
     values = summarise(sums, f, df_error, sign, level)
     return Statistics(**{name: np.asarray(value).item() for name, value in values.items()})
-
-
-def only_tests(figures: Statistics) -> Statistics:
-    """For a fit that is not by least squares: without the figures that rest on sums of squares."""
-    kept = ("f", "f_p_value", "f_critical", "t_critical", "level")
-    blanks: dict[str, Any] = {k: np.nan for k, v in vars(figures).items() if isinstance(v, float) and k not in kept}
-    return replace(figures, **blanks)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from leastwise.base.arrays import Mask
-from leastwise.base.columns import Column, number_label
+from leastwise.base.columns import TICKS_PER_SECOND, Column, number_label
 from leastwise.base.errors import DataError
 from leastwise.formula.tree import quote
 from leastwise.tables.dates import in_own_offsets, read_times
@@ -78,7 +78,7 @@ def times(name: str, series: pl.Series) -> Column:
         "time" if isinstance(dtype, pl.Datetime) else "duration",
         series.to_physical().fill_null(0).to_numpy(),
         nulls(series),
-        ticks_per_second={"ms": 10**3, "us": 10**6, "ns": 10**9}[getattr(dtype, "time_unit", "ns")],
+        ticks_per_second=TICKS_PER_SECOND[getattr(dtype, "time_unit", "ns")],
         zone=getattr(dtype, "time_zone", None),
     )
 

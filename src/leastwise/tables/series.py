@@ -13,14 +13,11 @@ import numpy as np
 import polars as pl
 
 from leastwise.base.arrays import Array, Mask
-from leastwise.base.columns import Column, Kind
+from leastwise.base.columns import TICKS_PER_SECOND, Column, Kind
 from leastwise.base.errors import DataError
 from leastwise.base.zones import polars_zone, zone_of
 from leastwise.tables import arrow, cells
 
-_TICKS_PER_SECOND = frozendict(
-    {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9, "ps": 10**12, "fs": 10**15, "as": 10**18}
-)
 _MOST_CONVERTED = 1 << 18
 
 
@@ -112,7 +109,7 @@ def _from_numpy_times(name: str, values: Array) -> Column:
     missing = np.isnat(values)
     if unit == "generic" and not missing.all():
         raise _unusable(name, values.dtype)
-    plain_unit = unit if unit in _TICKS_PER_SECOND else "s"
+    plain_unit = unit if unit in TICKS_PER_SECOND else "s"
     try:
         ticks = values.astype(f"{values.dtype.kind}8[{plain_unit}]", copy=False)
         is_exact = ticks is values or unit == "generic" or ((ticks.astype(values.dtype) == values) | missing).all()
@@ -121,7 +118,7 @@ def _from_numpy_times(name: str, values: Array) -> Column:
     if not is_exact:
         raise DataError("The column '{name}' holds a time outside the years 1 to 9999.", name=name)
     kind: Kind = "time" if values.dtype.kind == "M" else "duration"
-    return Column(name, kind, ticks.view(np.int64), _any(missing), ticks_per_second=_TICKS_PER_SECOND[plain_unit])
+    return Column(name, kind, ticks.view(np.int64), _any(missing), ticks_per_second=TICKS_PER_SECOND[plain_unit])
 
 
 def _from_datetimes(name: str, items: list[datetime | None]) -> Column:

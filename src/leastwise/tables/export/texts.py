@@ -4,7 +4,7 @@ import json
 
 import polars as pl
 
-_TICKS_IN_SECOND = frozendict({"ms": 10**3, "us": 10**6, "ns": 10**9})
+from leastwise.base.columns import TICKS_PER_SECOND
 
 
 def is_text_in_files(column: pl.Series) -> bool:
@@ -17,7 +17,7 @@ def as_texts(column: pl.Series) -> pl.Series:
     """With nothing lost: times in ISO 8601, durations as h:mm:ss, lists with semicolons, and records as JSON."""
     match column.dtype:
         case pl.Duration(time_unit=unit):
-            return _durations(column, _TICKS_IN_SECOND[unit])
+            return _durations(column, TICKS_PER_SECOND[unit])
         case pl.Datetime(time_zone=zone):
             return column.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + ("%:z" if zone else ""))
         case pl.Time():

@@ -64,9 +64,8 @@ def _alternatives(
         headers = []
         with suppress(DataError):
             if options.header is None and not options.sideways:
-                counts = {
-                    line: sum(word in text.casefold() for word in words) for line, text in opener(options).texts()
-                }
+                texts = ((line, text.casefold()) for line, text in opener(options).texts())
+                counts = {line: sum(word in text for word in words) for line, text in texts}
                 headers = sorted(filter(counts.get, counts), key=lambda line: -counts[line])[:_MOST_HEADERS]
             for table in _ways(opener, options, path):
                 yield table
